@@ -1,0 +1,1 @@
+"""What is known: the store, facts, concepts, trust and the scorer."""

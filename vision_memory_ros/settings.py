@@ -1,0 +1,110 @@
+"""Every setting, once. ROS parameters, the sample YAML and the settings page are all made from this file."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import platformdirs
+
+from vision_memory_ros.errors import BadInput
+from vision_memory_ros.records import PARTS
+
+APP = "vision-memory"
+_GROUPS = ("admin", "ai", "described", "search", "seen", "track")
+
+
+def _setting(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:
+    return dataclasses.field(default=default, metadata={"help": help, "low": low, "high": high})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Raises BadInput for a value of the wrong type or out of range. `search_max_rate` is `search.max_rate` to ROS."""
+
+    home: str = _setting("", "Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.")
+    model_dir: str = _setting("", "Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.")
+    scope: str = _setting("", "A path such as site/room. Writes go there; reads see it and its ancestors.")
+    seed_file: str = _setting("", "A seed file that the node applies as it starts. Applying it again changes nothing.")
+    threads: int = _setting(0, "Threads for the model. 0: one a core, at most 4.", 0, 64)
+    threshold: float = _setting(0.65, "Least score that names an object. Lower gives more wrong names.", 0.0, 1.0)
+    search_patches: int = _setting(1000, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
+    search_max_objects: int = _setting(
+        10, "Most objects verified in one search; each costs a small model pass.", 1, 100
+    )
+    search_max_rate: float = _setting(10.0, "Most searches a second. Lower frees CPU, names later.", 0.1, 100.0)
+    search_min_rate: float = _setting(0.5, "Searches a second while nothing moves.", 0.01, 100.0)
+    track_coast_seconds: float = _setting(1.0, "How long a track lasts once searches stop finding it.", 0.0, 60.0)
+    admin_enabled: bool = _setting(True, "False removes the services that write, and lookups learn nothing.")
+    ai_auto: bool = _setting(False, "Send the crop of each stable unknown object to the AI, unasked.")
+    ai_per_minute: int = _setting(4, "Most unasked AI questions in any minute.", 0, 600)
+    ai_per_day: int = _setting(200, "Most unasked AI questions in any 24 hours.", 0, 100_000)
+    ai_timeout: float = _setting(20.0, "Seconds for one AI question, retries included.", 0.1, 300.0)
+    described_weights: tuple[float, ...] = _setting(
+        (0.2, 0.15, 0.15, 0.15, 0.15, 0.1, 0.1), f"For a description: {', '.join(PARTS)}.", 0.0, 1.0
+    )
+    described_veto: bool = _setting(True, "A part that conflicts stops a described concept from answering.")
+    seen_weights: tuple[float, ...] = _setting(
+        (0.025, 0.225, 0.1, 0.26, 0.015, 0.02, 0.355), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
+    )
+
+    def __post_init__(self) -> None:
+        for option in options():
+            option.check(getattr(self, option.attribute))
+
+    @classmethod
+    def from_names(cls, values: Mapping[str, Any]) -> Settings:
+        """Makes settings from dotted names, as ROS spells them."""
+        return cls(**{name.replace(".", "_"): value for name, value in values.items()})
+
+    @property
+    def home_path(self) -> Path:
+        return Path(self.home or os.environ.get("VISION_MEMORY_HOME") or platformdirs.user_data_dir(APP)).expanduser()
+
+    @property
+    def model_path(self) -> Path | None:
+        folder = self.model_dir or os.environ.get("VISION_MEMORY_MODEL_DIR")
+        return Path(folder).expanduser() if folder else None
+
+
+def cache_path() -> Path:
+    """Where everything that can be made again is kept: the model, and compiled kernels."""
+    return Path(os.environ.get("VISION_MEMORY_CACHE") or platformdirs.user_cache_dir(APP)).expanduser()
+
+
+@dataclass(frozen=True)
+class Option:
+    """The description of one setting."""
+
+    attribute: str
+    default: Any
+    help: str
+    low: float | None
+    high: float | None
+
+    @property
+    def name(self) -> str:
+        group, _, rest = self.attribute.partition("_")
+        return f"{group}.{rest}" if group in _GROUPS else self.attribute
+
+    def check(self, value: Any) -> None:
+        if isinstance(self.default, tuple):
+            if isinstance(value, str | int | float) or len(value) != len(self.default) or not sum(value) > 0:
+                raise BadInput(f"{self.name} needs {len(self.default)} numbers, not all 0")
+            numbers = list(value)
+        elif isinstance(value, (int, float) if isinstance(self.default, float) else type(self.default)):
+            numbers = [value]
+        else:
+            raise BadInput(f"{self.name} must be of type {type(self.default).__name__}, not {value!r}")
+        if self.low is not None and not all(self.low <= number <= (self.high or math.inf) for number in numbers):
+            raise BadInput(f"{self.name} must be from {self.low} to {self.high}, not {value}")
+
+
+def options() -> Iterator[Option]:
+    for field in dataclasses.fields(Settings):
+        yield Option(field.name, field.default, **field.metadata)

@@ -1,0 +1,111 @@
+"""An object's shape, colour, size, texture and aspect, measured inside its mask: as descriptors, and in words."""
+
+import math
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vision_memory_ros.records import Appearance
+from vision_memory_ros.vision.backbone import resized, unit
+from vision_memory_ros.vision.frame import Frame, Region
+from vision_memory_ros.vision.geometry import locate
+
+_SIDE = 96
+_NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
+_COLOUR_BINS = (4, 10, 10)
+# Each name holds up to this hue, in degrees.
+_HUES = {15: "red", 40: "orange", 72: "yellow", 170: "green", 260: "blue", 310: "purple", 340: "pink", 361: "red"}
+_COLOUR_WORDS = (*_HUES.values(), "brown", "black", "grey", "white")
+
+
+class Measures(NamedTuple):
+    """`shape`, `colour` and `texture` are unit vectors. `elongation` is length over breadth, however the object lies."""
+
+    shape: np.ndarray
+    colour: np.ndarray
+    texture: np.ndarray
+    elongation: float
+    words: Appearance
+    position_m: tuple[float, float, float] | None
+
+
+def measure(frame: Frame, region: Region) -> Measures:
+    image, mask = cut_out(frame, region, _SIDE / math.sqrt(region.box.area))
+    # The border mixes in the background.
+    core = cv2.erode(mask, np.ones((5, 5), np.uint8), borderValue=(0,))
+    inside = (core if core.any() else mask) > 0
+    shape, shape_word, elongation = _shape(mask)
+    texture, texture_word = _texture(image, inside)
+    pixels = image[inside][None].astype(np.float32) / 255
+    position, size = locate(frame, region) or (None, None)
+    words = Appearance(
+        shape_word, _colour_word(pixels), texture_word, round(region.box.width / region.box.height, 2), size
+    )
+    return Measures(shape, _colour(pixels), texture, elongation, words, position)
+
+
+def cut_out(frame: Frame, region: Region, scale: float) -> tuple[np.ndarray, np.ndarray]:
+    """The region's pixels and mask, scaled."""
+    image = resized(frame.image[region.box.slices], region.box.width * scale, region.box.height * scale)
+    return image, region.mask_at(image.shape[1], image.shape[0])
+
+
+def _shape(mask: np.ndarray) -> tuple[np.ndarray, str, float]:
+    """How much the contour fills its rectangle, its hull and its circle: none depends on rotation or scale."""
+    contour = max(cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0], key=cv2.contourArea)
+    hull = cv2.convexHull(contour)
+    breadth, length = sorted(max(side, 1.0) for side in cv2.minAreaRect(hull)[1])
+    areas = np.array([length * breadth, cv2.contourArea(hull), math.pi * cv2.minEnclosingCircle(hull)[1] ** 2])
+    fills = np.minimum(cv2.contourArea(contour) / np.maximum(areas, 1), 1)
+    rectangle, solidity, _ = fills
+    if solidity < 0.85:
+        word = "irregular"
+    elif rectangle > 0.84:
+        word = "square" if length < 1.2 * breadth else "rectangular"
+    elif rectangle > 0.68:
+        word = "round" if length < 1.2 * breadth else "oval"
+    else:
+        word = "triangular" if rectangle < 0.6 else "irregular"
+    # As angles, so that the dot product of two shapes falls as their fills part.
+    return unit(np.concatenate([np.cos(fills * np.pi), np.sin(fills * np.pi)])), word, length / breadth
+
+
+def _colour(pixels: np.ndarray) -> np.ndarray:
+    """A soft Lab histogram, evened for exposure, with finer bins near grey, where most objects are."""
+    gain = np.clip(0.78 / max(float(np.quantile(pixels.max(axis=2), 0.9)), 0.01), 0.5, 3)
+    lab = cv2.cvtColor(np.minimum(pixels * np.float32(gain), 1), cv2.COLOR_BGR2Lab)
+    lab[..., 1:] = np.clip(np.sign(lab[..., 1:]) * (np.sqrt(np.abs(lab[..., 1:]) + 4) - 2), -7.4, 7.4)
+    counts = cv2.calcHist([lab], [0, 1, 2], None, _COLOUR_BINS, [0, 100.1, -7.5, 7.5, -7.5, 7.5])
+    for axis, bins in enumerate(_COLOUR_BINS):
+        blur = np.eye(bins) + 0.18 * (np.eye(bins, k=1) + np.eye(bins, k=-1))
+        counts = np.moveaxis(np.tensordot(blur, counts, (1, axis)), 0, axis)
+    return unit(np.sqrt(counts.ravel()))
+
+
+def _colour_word(pixels: np.ndarray) -> str:
+    hue, saturation, value = cv2.cvtColor(pixels, cv2.COLOR_BGR2HSV)[0].T
+    words = np.searchsorted(list(_HUES), hue, side="right")
+    red = _COLOUR_WORDS.index("red")
+    words[words == len(_HUES) - 1] = red
+    words[(words == red) & (saturation < 0.45) & (value > 0.5)] = _COLOUR_WORDS.index("pink")
+    words[(words == _COLOUR_WORDS.index("orange")) & (value < 0.65)] = _COLOUR_WORDS.index("brown")
+    plain = (saturation < 0.2) | (saturation * value < 0.08)
+    words[plain] = _COLOUR_WORDS.index("black") + np.searchsorted([0.25, 0.65], value[plain])
+    return _COLOUR_WORDS[np.bincount(words).argmax()]
+
+
+def _texture(image: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, str]:
+    """Histograms of rotation-invariant local binary patterns at two radii; the word is from the strength of edges."""
+    grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (0, 0), 1).astype(np.int16)
+    y, x = np.nonzero(inside)
+    histograms = []
+    for radius in (2, 5):
+        padded = np.pad(grey, radius, "edge")
+        around = np.array([padded[y + radius * (1 + down), x + radius * (1 + across)] for down, across in _NEIGHBOURS])
+        brighter = around > grey[inside] + 5
+        uniform = (brighter != np.roll(brighter, 1, axis=0)).sum(axis=0) <= 2
+        histograms.append(np.bincount(np.where(uniform, brighter.sum(axis=0), 9), minlength=10))
+    edges = np.abs(cv2.Laplacian(grey, cv2.CV_16S, ksize=3))[inside]
+    word = "smooth" if np.quantile(edges, 0.75) < 12 else "patterned" if np.quantile(edges, 0.9) > 40 else "rough"
+    return unit(np.sqrt(np.concatenate(histograms))), word

@@ -1,0 +1,85 @@
+"""Runs DINOv2-small on onnxruntime: an image in, a feature for each 14-pixel patch out."""
+
+import functools
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import onnxruntime
+
+PATCH = 14
+WIDTH = 384
+HEADS = 6
+_GRID = 37
+_COLOUR_WAVES = 64
+FEATURES = WIDTH + _COLOUR_WAVES + 1
+
+# Random Fourier features of Lab colour: the model all but ignores colour, and taught objects often differ by little else.
+_random = np.random.RandomState(0)
+_FREQUENCIES = (_random.randn(3, _COLOUR_WAVES) / [[40], [15], [15]]).astype(np.float32)
+_PHASES = (_random.rand(_COLOUR_WAVES) * 2 * np.pi).astype(np.float32)
+_COLOUR_GAIN = np.float32(0.5 * np.sqrt(2 / _COLOUR_WAVES))
+_BIAS = 0.5
+
+
+class Patches(NamedTuple):
+    """`features` is (rows, columns, FEATURES): unit token, colour, bias. `attention` is where the class token looks."""
+
+    features: np.ndarray
+    attention: np.ndarray
+
+
+class Backbone:
+    """Safe to call from several threads."""
+
+    def __init__(self, graph: str | bytes, positions: np.ndarray, threads: int) -> None:
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = threads
+        # A spinning pool would take the fast loop's core between passes.
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.provider: str = self._session.get_providers()[0]
+        self._grid = positions.reshape(_GRID, _GRID, WIDTH)
+        self._positions = functools.lru_cache(maxsize=64)(self._resized_positions)
+
+    def look(self, image: np.ndarray) -> Patches:
+        """Both sides of `image` must be multiples of PATCH."""
+        rows, columns = image.shape[0] // PATCH, image.shape[1] // PATCH
+        patches = image.reshape(rows, PATCH, columns, PATCH * 3).swapaxes(1, 2).reshape(1, rows * columns, -1)
+        inputs = {"patches": patches.astype(np.float32), "positions": self._positions(rows, columns)}
+        (tokens,), (queries,), (keys,) = self._session.run(None, inputs)
+        features = np.full((rows, columns, FEATURES), _BIAS, np.float32)
+        features[..., :WIDTH] = unit(tokens[1:]).reshape(rows, columns, WIDTH)
+        features[..., WIDTH:-1] = _colour_waves(image, rows, columns)
+        logits = np.einsum("hd,nhd->hn", queries[0].reshape(HEADS, -1), keys[1:].reshape(rows * columns, HEADS, -1))
+        attention = np.exp((logits - logits.max(axis=1, keepdims=True)) / np.sqrt(WIDTH / HEADS))
+        attention = (attention / attention.sum(axis=1, keepdims=True)).mean(axis=0)
+        return Patches(features, attention.reshape(rows, columns).astype(np.float32))
+
+    def scan(self, image: np.ndarray, patches: int) -> Patches:
+        """Looks at an image of any size, resized to about this many patches."""
+        height, width = image.shape[:2]
+        rows = min(max(round(np.sqrt(patches * height / width)), 3), patches // 3)
+        return self.look(resized(image, round(patches / rows) * PATCH, rows * PATCH))
+
+    def _resized_positions(self, rows: int, columns: int) -> np.ndarray:
+        # OpenCV 5 takes at most 128 channels at a time.
+        slabs = np.split(self._grid, 4, axis=2)
+        grid = np.dstack([cv2.resize(slab, (columns, rows), interpolation=cv2.INTER_CUBIC) for slab in slabs])
+        return grid.reshape(-1, WIDTH)
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return np.asarray(vectors / (np.linalg.norm(vectors, axis=-1, keepdims=True) + np.float32(1e-9)))
+
+
+def resized(image: np.ndarray, width: float, height: float) -> np.ndarray:
+    """Averages when it shrinks, and interpolates when it enlarges."""
+    size = max(round(width), 1), max(round(height), 1)
+    return cv2.resize(image, size, interpolation=cv2.INTER_AREA if size[0] < image.shape[1] else cv2.INTER_LINEAR)
+
+
+def _colour_waves(image: np.ndarray, rows: int, columns: int) -> np.ndarray:
+    """Taken from each quarter of a patch, so that red beside white does not read as pink."""
+    lab = cv2.cvtColor(resized(image, columns * 2, rows * 2).astype(np.float32) / 255, cv2.COLOR_BGR2Lab)
+    return cv2.resize(np.cos(lab @ _FREQUENCIES + _PHASES), (columns, rows)) * _COLOUR_GAIN

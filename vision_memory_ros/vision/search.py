@@ -1,0 +1,99 @@
+"""Dense search: where in a frame each head responds, and then a closer look at each such place."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from vision_memory_ros.records import Box
+from vision_memory_ros.vision.backbone import Backbone, Patches
+from vision_memory_ros.vision.frame import Frame, Region
+from vision_memory_ros.vision.heads import covered
+from vision_memory_ros.vision.segment import is_blank, outline, rim
+from vision_memory_ros.vision.window import Window
+
+_MIN_PEAK = 0.3
+_BLOB_LEVEL = 0.5
+_UPSAMPLING = 4
+_SAME_PLACE = 0.6
+
+
+class Proposal(NamedTuple):
+    box: Box
+    head: int
+    peak: float
+
+
+class Candidate(NamedTuple):
+    """A region, and the mean of its patches' features in close-up."""
+
+    region: Region
+    features: np.ndarray
+
+
+def propose(frame: Frame, patches: Patches, heads: np.ndarray, limit: int) -> list[Proposal]:
+    """The strongest blobs over all heads, several for one head if it responds in several places."""
+    responses = patches.features @ heads
+    # Upsampling costs more than the product, so only the heads that could make the list get it.
+    strongest = np.argsort(-responses.max(axis=(0, 1)))[:limit]
+    blobs = [blob for head in strongest for blob in _blobs(responses[..., head], int(head), frame.bounds, limit)]
+    kept: list[Proposal] = []
+    for blob in sorted(blobs, key=lambda blob: -blob.peak):
+        if all(blob.box.iou(other.box) < _SAME_PLACE for other in kept):
+            kept.append(blob)
+    return kept[:limit]
+
+
+def look_closer(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> Candidate | None:
+    """Outlines what `head` responds to at `box`; None if nothing holds up in close-up."""
+    candidate = _outlined(backbone, frame, box, head)
+    if candidate and candidate.region.box.iou(box) < 0.5:
+        # The close-up was badly framed, and its features would not compare with the taught ones.
+        return _outlined(backbone, frame, candidate.region.box, head)
+    return candidate
+
+
+def look_at(backbone: Backbone, frame: Frame, region: Region) -> Candidate:
+    """The close-up of a region whose outline is already known."""
+    window = Window.close_up(region.box)
+    return _candidate(region, window, backbone.look(window.cut(frame.image)).features)
+
+
+def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Proposal]:
+    fine = cv2.resize(response, None, fx=_UPSAMPLING, fy=_UPSAMPLING, interpolation=cv2.INTER_CUBIC)
+    unclaimed, blobs = fine.copy(), []
+    floor = max(_MIN_PEAK, fine.max() * _BLOB_LEVEL)
+    for _ in range(2 * limit):
+        _, peak, _, (x, y) = cv2.minMaxLoc(unclaimed)
+        if peak < floor:
+            break
+        labels = cv2.connectedComponents((fine > peak * _BLOB_LEVEL).astype(np.uint8))[1]
+        blob = labels == labels[y, x]
+        # A blob that reaches a stronger one is only its shoulder.
+        if unclaimed[blob].min() > 0:
+            box = Box(*cv2.boundingRect(blob.astype(np.uint8)))
+            blobs.append(Proposal(box.scaled(bounds.width / fine.shape[1], bounds.height / fine.shape[0]), head, peak))
+        unclaimed[blob] = 0
+    return [blob for blob in blobs if blob.box.shared(bounds).area]
+
+
+def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> Candidate | None:
+    window = Window.close_up(box)
+    pixels = window.cut(frame.image)
+    if is_blank(pixels):
+        return None
+    features = backbone.look(pixels).features
+    response = features @ head
+    peak = np.quantile(covered(response, window.patch_cover(box)), 0.9)
+    if peak < _MIN_PEAK / 2:
+        return None
+    # Measured from the surroundings' level, or a red can would take in a red cloth.
+    base = min(np.median(response[rim(*response.shape)]), 0.6 * peak)
+    visible = window.cover(window.box.shared(frame.bounds))
+    mask = outline(pixels, (response - base) / (peak - base), window.cover(box), visible)
+    region = Region.around(mask, window.box, frame.bounds)
+    return _candidate(region, window, features) if region else None
+
+
+def _candidate(region: Region, window: Window, features: np.ndarray) -> Candidate:
+    return Candidate(region, covered(features, window.patch_cover(region)).mean(axis=0))

@@ -1,0 +1,77 @@
+"""Cuts an object out of its background: inside a box, or wherever it is being shown."""
+
+import cv2
+import numpy as np
+
+from vision_memory_ros.records import Box
+from vision_memory_ros.vision.backbone import PATCH, Backbone, Patches, resized
+from vision_memory_ros.vision.frame import Frame, Region
+from vision_memory_ros.vision.window import Window
+
+SHOWN_PATCHES = 400
+_TEACHING_CLOSE_UP = 224
+_MIN_CONTRAST = 2.0
+_SHADES = 8 * 32 * 32
+
+
+def object_in_box(backbone: Backbone, frame: Frame, box: Box) -> Region:
+    """What in the box is unlike its surroundings, or all of the box if nothing is."""
+    window = Window.close_up(box, _TEACHING_CLOSE_UP)
+    pixels = window.cut(frame.image)
+    features, inside = backbone.look(pixels).features, window.patch_cover(box)
+    belief = _spread(features, inside > 0.7, inside < 0.2, 2.0)
+    belief = _spread(features, (inside > 0.5) & (belief > 0.6), (inside < 0.2) | (belief < 0.4), 0.3)
+    allowed = window.cover(box)
+    region = Region.around(outline(pixels, belief, allowed, allowed), window.box, box)
+    return region if region and region.box.area > box.area / 4 else Region(box, np.full((8, 8), 255, np.uint8))
+
+
+def shown_object(frame: Frame, patches: Patches) -> Region | None:
+    """The thing near the middle that the model attends to, given the whole frame's patches. None in a blank frame."""
+    rows, columns = patches.attention.shape
+    pixels = resized(frame.image, columns * PATCH // 2, rows * PATCH // 2)
+    if is_blank(pixels):
+        return None
+    down, across = np.meshgrid(np.linspace(-0.5, 0.5, rows), np.linspace(-0.5, 0.5, columns), indexing="ij")
+    # A few patches soak up attention without showing anything, hence the cap.
+    interest = np.minimum(patches.attention, np.quantile(patches.attention, 0.9)) * np.exp(-8 * (down**2 + across**2))
+    interest = (interest / interest.max()).astype(np.float32)
+    belief = _spread(patches.features, interest**2, (1 - interest) ** 4 * (1 + 2 * rim(rows, columns)), 1.0)
+    belief = _spread(patches.features, belief > 0.7, belief < 0.45, 1.0)
+    mask = outline(pixels, belief - 0.05, resized(interest, pixels.shape[1], pixels.shape[0]))
+    return Region.around(mask, frame.bounds, frame.bounds)
+
+
+def outline(pixels: np.ndarray, belief: np.ndarray, seed: np.ndarray, allowed: np.ndarray | float = 1.0) -> np.ndarray:
+    """Turns a coarse belief, about 1 on the object and 0 off it, into the one blob that holds most of `seed`.
+
+    Patches are too coarse for a tight box, so colours found inside and outside pull the border onto the real edge.
+    """
+    belief = resized(belief.astype(np.float32), pixels.shape[1], pixels.shape[0])
+    lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab).astype(np.intp)
+    shade = (lab[..., 0] >> 5 << 10) + (lab[..., 1] >> 3 << 5) + (lab[..., 2] >> 3)
+    inside, outside = (
+        np.bincount(shade[sure], minlength=_SHADES) / max(sure.sum(), 1) + 1e-4 for sure in (belief > 0.7, belief < 0.3)
+    )
+    by_colour = cv2.GaussianBlur((inside / (inside + outside)).astype(np.float32)[shade], (0, 0), 2)
+    count, labels = cv2.connectedComponents(((belief + by_colour - 0.5) * allowed > 0.5).astype(np.uint8))
+    if count == 1:
+        return np.zeros(labels.shape, bool)
+    return np.asarray(labels == 1 + np.argmax(np.bincount(labels.ravel(), seed.ravel())[1:]))
+
+
+def is_blank(pixels: np.ndarray) -> bool:
+    return bool(cv2.meanStdDev(pixels)[1].max() < _MIN_CONTRAST)
+
+
+def rim(rows: int, columns: int) -> np.ndarray:
+    return np.pad(np.zeros((rows - 2, columns - 2), bool), 1, constant_values=True)
+
+
+def _spread(features: np.ndarray, on: np.ndarray, off: np.ndarray, smoothing: float) -> np.ndarray:
+    """Fits a ridge regression to patches weighted as on or off the object, and returns its belief about them all."""
+    rows = features.reshape(-1, features.shape[-1])
+    on, off = ((weights.ravel() / max(weights.sum(), 1e-6)).astype(np.float32) for weights in (on, off))
+    weighted = rows * np.sqrt(on + off)[:, None]
+    scatter = weighted.T @ weighted + np.eye(rows.shape[1], dtype=np.float32) * np.float32(smoothing / 20)
+    return np.asarray(features @ np.linalg.solve(scatter, on @ rows))

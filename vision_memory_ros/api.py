@@ -1,0 +1,250 @@
+"""VisionMemory: the one Python API. The node and the command line only convert arguments and results."""
+
+from __future__ import annotations
+
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vision_memory_ros.ai import AiClient, AiConfig
+from vision_memory_ros.chain import LAYERS, Chain, Question
+from vision_memory_ros.errors import BadInput, VisionMemoryError
+from vision_memory_ros.memory import budget, trust
+from vision_memory_ros.memory.concepts import Concepts, description
+from vision_memory_ros.memory.facts import Facts, Seeded, new_fact
+from vision_memory_ros.memory.lens import Lens
+from vision_memory_ros.memory.review import Review
+from vision_memory_ros.memory.store import SHORT_ID, Store
+from vision_memory_ros.memory.text import MAX_NAME, checked, checked_query, fold
+from vision_memory_ros.records import Appearance, Box, Kind, Layer, Record, Result, SeenObject, Source, TrackState
+from vision_memory_ros.report import record_json
+from vision_memory_ros.settings import Settings
+
+# Whatever needs OpenCV, Numba or onnxruntime is imported on first use, so that a lookup by text starts quickly.
+if TYPE_CHECKING:
+    import numpy as np
+
+    from vision_memory_ros.live import Live
+    from vision_memory_ros.pipeline import Pipeline
+    from vision_memory_ros.teaching import Taught, Teacher
+    from vision_memory_ros.vision.frame import Frame
+    from vision_memory_ros.vision.track import Sighting
+    from vision_memory_ros.vision.view import View
+
+    Picture = Frame | np.ndarray | Path | str
+
+__all__ = ["BadInput", "Settings", "VisionMemory", "VisionMemoryError", "description"]
+
+MAX_TIMEOUT = 300.0
+LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONCEPT, "tombstones": Kind.TOMBSTONE}
+
+
+class VisionMemory:
+    """A store, and everything that reads or writes it. Safe to share between threads.
+
+    Methods raise BadInput for input they refuse, and VisionMemoryError for any other known failure; nothing is stored then.
+    A picture is a path, a BGR array, or a Frame. `review` has verify, reject, forget and the other changes to records.
+    """
+
+    def __init__(self, settings: Settings | None = None) -> None:
+        self.settings = settings = settings or Settings()
+        self._lens = Lens(settings.scope)
+        self.store = Store(settings.home_path / "memory.db", writable=settings.admin_enabled)
+        self.ai = AiClient(AiConfig.load(settings.home_path))
+        self.review = Review(self.store, self._lens)
+        self._facts, self._concepts = Facts(self.store, self._lens), Concepts(self.store, self._lens)
+        self._chain = Chain(self.store, self.ai, settings)
+        self._loaded: Pipeline | None = None
+        self._loading = threading.Lock()
+
+    def __enter__(self) -> VisionMemory:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.store.close()
+
+    def lookup(
+        self,
+        text: str = "",
+        words: Appearance | None = None,
+        *,
+        view: View | None = None,
+        layer: Layer | None = None,
+        exact: bool = False,
+        local_only: bool = False,
+        use_ai: bool = False,
+        timeout: float = 0.0,
+        as_of: float | None = None,
+        known_at: float | None = None,
+    ) -> Result:
+        """Asks the chain, or one `layer`, about text, a `description`, or the `view` of a camera object.
+
+        A view goes to the AI only with `use_ai` or the AI layer alone. A look that the AI names is learned, unverified.
+        A question about the past is never put to the AI.
+        """
+        text = checked_query(text) if text.strip() or not (words or view) else ""
+        past = as_of is not None or known_at is not None
+        if past and view:
+            raise BadInput("a camera object can only be looked up now")
+        lens = Lens(self.settings.scope, as_of, known_at) if past else self._lens
+        layers = tuple(
+            each for each in LAYERS if layer in (None, each) and not (each is Layer.AI and (local_only or past))
+        )
+        question = self.pipeline.question(view) if view else Question(lens, words=words or Appearance())
+        send = use_ai or layer is Layer.AI
+        asked = replace(
+            question, text=text, layers=layers, exact=exact, send_pixels=send, timeout=checked_timeout(timeout)
+        )
+        result = self._chain.ask(asked)
+        if result.layer is not Layer.AI or not asked.words or not self.store.writable:
+            return result
+        if view:
+            id = self._teacher.keep([(result.name, view)], Source.AI, result.content)[0].concept_id
+        else:
+            id = self._concepts.learn(result.name, asked.words, None, Source.AI, result.content).review_id
+        step = replace(result.steps[-1], detail=f"{result.steps[-1].detail}; its look is learned as {id[:SHORT_ID]}")
+        return replace(result, id=id, steps=(*result.steps[:-1], step))
+
+    def save(self, answer: Result) -> Record:
+        """Keeps an AI answer as a dynamic fact that awaits review."""
+        if answer.layer is not Layer.AI:
+            raise BadInput("only an answer from the AI can be saved")
+        title = answer.query if 0 < len(answer.query) <= MAX_NAME else answer.name
+        return self.add_dynamic(title, answer.content, source=Source.AI, confidence=answer.confidence)
+
+    def add_static(self, key: str, title: str, content: str, **envelope: Any) -> Record:
+        """Adds or replaces the fact with this key. `envelope` may give importance, valid_from and valid_to."""
+        return self._facts.add_static(new_fact(Kind.STATIC, title, content, key, **envelope))
+
+    def remove_static(self, key: str) -> Record:
+        return self._facts.remove_static(key)
+
+    def add_dynamic(
+        self, title: str, content: str, *, source: Source = Source.ADMIN, confidence: float = 1.0, **envelope: Any
+    ) -> Record:
+        """Verified at once only if its source is ADMIN. `envelope` is as for `add_static`."""
+        envelope |= {"source": source, "confidence": confidence, "status": trust.first_status(source, confidence)}
+        return self._facts.add_dynamic(new_fact(Kind.DYNAMIC, title, content, **envelope))
+
+    def seed(self, path: Path | str, *, replace: bool = False) -> Seeded:
+        """Applies a seed file or folder. With `replace`, the scope's static facts that it lacks are removed."""
+        from vision_memory_ros.memory.seeds import Seed
+
+        return Seed.read(Path(checked(str(path), "path", 4096)).expanduser()).plant(
+            self._facts, self._concepts, mirror=replace
+        )
+
+    def records(self, what: str) -> list[dict[str, Any]]:
+        """Everything of one of LISTS in scope, for review: unverified, rejected and expired records too."""
+        if what not in LISTS:
+            raise BadInput(f"there is no list {what[:40]!r}; there are {', '.join(LISTS)}")
+        records = self._in_scope(LISTS[what])
+        if what == "static":
+            records = list(
+                {fold(each.key): each for each in sorted(records, key=lambda each: len(each.scope))}.values()
+            )
+        if what != "conceptual":
+            return [record_json(each) for each in records]
+        views = defaultdict(list)
+        for view in self._in_scope(Kind.VIEW):
+            views[view.parent].append(record_json(view))
+        return [{**record_json(each), "views": views[each.id]} for each in records]
+
+    def prepare(self) -> None:
+        """Loads the model, the scorer and the concepts now, so that the first frame need not wait."""
+        self.pipeline.curator.gallery()
+
+    def view(self, picture: Picture, box: Iterable[int] | None = None) -> View:
+        """The object in `box` (x, y, width, height), or else the one being shown."""
+        return self._teacher.view(_frame(picture), None if box is None else Box(*box))
+
+    def teach(self, name: str, picture: Picture, box: Iterable[int] | None = None) -> Taught:
+        """Adds one view; a name that is already known gains it."""
+        return self.teach_views([(checked(name, "name"), self.view(picture, box))])[0]
+
+    def teach_views(self, views: Iterable[tuple[str, View]]) -> list[Taught]:
+        """Adds named views, all or none."""
+        return self._teacher.keep(views)
+
+    def teach_live(self, name: str, live: Live, first: View, seconds: float) -> list[Taught]:
+        """Teaches `first`, and the views that differ as the object is turned before the camera for `seconds`."""
+        name = checked(name, "name")
+        return self.teach_views((name, view) for view in self._teacher.follow(live, first, checked_timeout(seconds)))
+
+    def correct(self, sighting: Sighting, right_name: str = "") -> None:
+        """Records that a camera object is not what it was called, and teaches it as `right_name` if that is given."""
+        right, called = checked(right_name, "name", required=False), sighting.seen.result.name
+        wrong = self._concepts.named(called) if called else None
+        if not (wrong or right):
+            raise BadInput("that object has no name to correct; give the right name to teach it")
+        confirmed = wrong and right and wrong == self._concepts.named(right)
+        self._teacher.correct(sighting.view, None if confirmed else wrong, right)
+
+    def recognize(self, picture: Picture, *, use_ai: bool = False) -> list[SeenObject]:
+        """The objects in one picture. With `use_ai`, the crop of each unknown one goes to the AI."""
+        objects = []
+        for number, (seen, view) in enumerate(self.pipeline.search(_frame(picture)).objects, 1):
+            result = self.lookup(view=view, use_ai=True) if use_ai and not seen.result.name else seen.result
+            objects.append(replace(seen, result=result, track_id=number))
+        return objects
+
+    def live(self, *, repeatable: bool = False, use_ai: bool = False) -> Live:
+        """A tracker for one camera: give its `step` every frame. `use_ai` does what the `ai.auto` setting does."""
+        from vision_memory_ros.live import Live
+
+        auto = (use_ai or self.settings.ai_auto) and self.ai.config.enabled
+        return Live(self.pipeline, self.settings, self._ask_within_budget if auto else None, repeatable=repeatable)
+
+    def find(self, name: str, live: Live, timeout: float) -> tuple[str, list[SeenObject]]:
+        """Looks for a concept in frames taken from now on: found, not_visible, unknown_name or no_camera."""
+        asked = after = time.monotonic()
+        deadline = asked + checked_timeout(timeout)
+        if not (concept := self._concepts.named(checked(name, "name"))):
+            return "unknown_name", []
+        while time.monotonic() < deadline and (scene := live.wait(after, deadline, searched=True)):
+            named = [seen for seen in scene.objects if fold(seen.result.name) == fold(concept.title)]
+            if found := [seen for seen in named if seen.state is not TrackState.COASTING]:
+                return "found", found
+            after = scene.searched
+        return "not_visible" if live.scene and live.scene.taken > asked else "no_camera", []
+
+    def _ask_within_budget(self, view: View) -> Result | None:
+        allowed = budget.spend(self.store, self.settings.ai_per_minute, self.settings.ai_per_day)
+        return self.lookup(view=view, use_ai=True) if allowed else None
+
+    def _in_scope(self, kind: Kind) -> list[Record]:
+        return [record for record in self.store.select(kind, None) if record.scope in self._lens.scopes]
+
+    @property
+    def pipeline(self) -> Pipeline:
+        """Loaded on first use."""
+        from vision_memory_ros.pipeline import Pipeline
+
+        with self._loading:
+            self._loaded = self._loaded or Pipeline(self._concepts, self._chain, self.settings)
+            return self._loaded
+
+    @property
+    def _teacher(self) -> Teacher:
+        from vision_memory_ros.teaching import Teacher
+
+        return Teacher(self._concepts, self.pipeline.backbone)
+
+
+def checked_timeout(seconds: float) -> float:
+    if not 0 <= seconds <= MAX_TIMEOUT:
+        raise BadInput(f"a duration must be from 0 to {MAX_TIMEOUT:g} seconds, not {seconds:g}")
+    return seconds
+
+
+def _frame(picture: Picture) -> Frame:
+    from vision_memory_ros.vision.decode import read_image
+    from vision_memory_ros.vision.frame import Frame
+
+    if isinstance(picture, Frame):
+        return picture
+    return Frame(read_image(picture) if isinstance(picture, Path | str) else picture)

@@ -1,0 +1,156 @@
+"""The commands that take pictures: teach and recognize."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from vision_memory_ros.cli.common import Commands, box_from, complain, numbers, open_memory, print_json
+from vision_memory_ros.errors import BadInput
+from vision_memory_ros.memory.store import SHORT_ID
+from vision_memory_ros.memory.tables import located, read_rows
+from vision_memory_ros.memory.text import checked
+from vision_memory_ros.records import Box
+from vision_memory_ros.report import object_json, object_text
+
+if TYPE_CHECKING:
+    from vision_memory_ros.vision.frame import Frame
+    from vision_memory_ros.vision.view import View
+
+_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+_FRAME_RATE = 30
+
+
+class _Lesson(NamedTuple):
+    name: str
+    image: Path
+    box: Box | None = None
+
+
+def register(commands: Commands) -> None:
+    teach = commands.add("teach", _teach, "teach an object from pictures; all of them are stored, or none")
+    teach.add_argument("name", nargs="?", metavar="NAME")
+    teach.add_argument("images", nargs="*", metavar="IMAGE", type=Path)
+    teach.add_argument("--box", metavar="X,Y,W,H", help="where the object is; without it, the object being shown")
+    teach.add_argument(
+        "--folder", metavar="DIR", type=Path, help="a folder of pictures for each object, named after it"
+    )
+    teach.add_argument(
+        "--manifest", metavar="FILE", type=Path, help='a list of {"name", "image", "box"}; box is optional'
+    )
+    recognize = commands.add("recognize", _recognize, "find taught objects in pictures")
+    recognize.add_argument("inputs", nargs="+", metavar="INPUT", type=Path)
+    recognize.add_argument("--json", action="store_true", help="one line of JSON for each input")
+    recognize.add_argument("--track", action="store_true", help="take the inputs as frames of a 30 Hz camera")
+    recognize.add_argument("--ai", action="store_true", help="send the crops of unknown objects to the AI")
+    recognize.add_argument("--annotate", metavar="DIR", type=Path, help="write the pictures, with their boxes, here")
+    for parser in (teach, recognize):
+        parser.add_argument("--depth", metavar="PNG", type=Path, help="aligned 16-bit depth in mm, for one picture")
+        parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="the camera's, with --depth")
+
+
+def _teach(arguments: argparse.Namespace) -> None:
+    from tqdm import tqdm
+
+    lessons = _lessons(arguments)
+    _check_depth(arguments, len(lessons))
+    with open_memory(arguments) as memory:
+
+        def views() -> Iterator[tuple[str, View]]:
+            for name, image, box in tqdm(lessons, "Teaching", unit="view", disable=None, delay=1, leave=False):
+                frame = _frame(image, arguments)
+                with located(str(image)):
+                    yield name, memory.view(frame, box)
+
+        for taught in memory.teach_views(views()):
+            ids = f"concept {taught.concept_id[:SHORT_ID]}, view {taught.view_id[:SHORT_ID]}"
+            print(f"Taught {taught.name} at {list(taught.box)} ({ids})")
+
+
+def _lessons(arguments: argparse.Namespace) -> list[_Lesson]:
+    if [arguments.name, arguments.folder, arguments.manifest].count(None) != 2 or (
+        arguments.box and not arguments.images
+    ):
+        raise BadInput("give one of: NAME IMAGE... [--box X,Y,W,H], --folder DIR, --manifest FILE")
+    if arguments.manifest:
+        lessons = list(_manifest_lessons(arguments.manifest))
+    elif arguments.folder:
+        lessons = list(_folder_lessons(arguments.folder))
+    else:
+        lessons = [
+            _Lesson(checked(arguments.name, "name"), image, box_from(arguments.box)) for image in arguments.images
+        ]
+    if not lessons:
+        raise BadInput(
+            "there are no pictures to teach from" + ("; put each object's in a subfolder" * bool(arguments.folder))
+        )
+    return lessons
+
+
+def _folder_lessons(folder: Path) -> Iterator[_Lesson]:
+    if not folder.is_dir():
+        raise BadInput(f"{folder} is not a folder")
+    for path in sorted(folder.glob("*/*")):
+        if not (path.name.startswith(".") or path.parent.name.startswith((".", "__"))):
+            if path.suffix.lower() in _IMAGE_SUFFIXES:
+                yield _Lesson(checked(path.parent.name, "name"), path)
+            else:
+                complain(f"passing over {path}, which is not a JPEG, PNG, WebP, BMP or TIFF")
+
+
+def _manifest_lessons(manifest: Path) -> Iterator[_Lesson]:
+    for place, row in read_rows(manifest, ("name", "image")):
+        with located(place):
+            name, image, box = row.get("name"), row.get("image"), row.get("box")
+            if not (isinstance(name, str) and isinstance(image, str)):
+                raise BadInput("it needs a name and an image, both as text")
+            box = ",".join(map(str, box)) if isinstance(box, list) else box and str(box)
+            yield _Lesson(
+                checked(name, "name"), manifest.parent / Path(checked(image, "image", 4096)).expanduser(), box_from(box)
+            )
+
+
+def _recognize(arguments: argparse.Namespace) -> int:
+    from vision_memory_ros.vision.draw import annotated, write_jpeg
+
+    _check_depth(arguments, len(arguments.inputs))
+    status = 0
+    with open_memory(arguments) as memory:
+        live = memory.live(repeatable=True, use_ai=arguments.ai) if arguments.track else None
+        for number, path in enumerate(arguments.inputs):
+            try:
+                frame = _frame(path, arguments, number / _FRAME_RATE if live else 0.0)
+            except BadInput as error:
+                status = 2
+                complain(error)
+                if arguments.json:
+                    print_json({"source": str(path), "objects": [], "error": str(error)})
+                continue
+            objects = live.step(frame, frame.stamp) if live else memory.recognize(frame, use_ai=arguments.ai)
+            if arguments.json:
+                print_json({"source": str(path), "objects": [object_json(seen) for seen in objects]})
+            else:
+                print(
+                    f"{path}:", *([f"  {object_text(seen)}" for seen in objects] or ["  nothing"]), sep="\n", flush=True
+                )
+            if arguments.annotate:
+                # Numbered, so that neither an input nor a namesake from another folder is overwritten.
+                write_jpeg(arguments.annotate / f"{number + 1:04}-{path.stem}.jpg", annotated(frame.image, objects))
+    return status
+
+
+def _check_depth(arguments: argparse.Namespace, pictures: int) -> None:
+    if bool(arguments.depth) != bool(arguments.intrinsics) or (arguments.depth and pictures > 1):
+        raise BadInput("--depth and --intrinsics go together, and with one picture")
+
+
+def _frame(path: Path, arguments: argparse.Namespace, stamp: float = 0.0) -> Frame:
+    from vision_memory_ros.vision.decode import read_depth, read_image
+    from vision_memory_ros.vision.frame import Frame, Intrinsics
+
+    image, depth = read_image(path), read_depth(arguments.depth) if arguments.depth else None
+    intrinsics = Intrinsics(*numbers(arguments.intrinsics, "--intrinsics", "FX,FY,CX,CY")) if arguments.depth else None
+    with located(str(path)):
+        return Frame(image, depth, intrinsics, stamp)

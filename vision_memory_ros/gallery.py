@@ -1,0 +1,132 @@
+"""An immutable snapshot of the concepts, ready to search and score."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Callable, Mapping, Sequence
+
+import numpy as np
+
+from vision_memory_ros.memory import calibration
+from vision_memory_ros.memory.concepts import Concepts, Example
+from vision_memory_ros.memory.described import Descriptions
+from vision_memory_ros.memory.ranking import Contender, Roster, decide
+from vision_memory_ros.memory.scorer import SEMANTIC, TEXTURE, Look, Profile
+from vision_memory_ros.memory.text import fold
+from vision_memory_ros.records import Answer, Outcome
+from vision_memory_ros.settings import Settings
+from vision_memory_ros.specimen import Exemplar, Specimen, load_exemplar, load_sketch
+from vision_memory_ros.vision import heads, keypoints
+from vision_memory_ros.vision.backbone import FEATURES, Backbone
+
+# Bounds on the work of a rebuild and of a match, however much has been taught.
+_MOST_SKETCHES = 128
+_MOST_KEYPOINT_VIEWS = 15
+
+
+class Gallery:
+    """`heads` has a column for each group of the roster."""
+
+    def __init__(
+        self,
+        version: int,
+        examples: Sequence[Example],
+        exemplars: Mapping[str, Exemplar],
+        sketch: Callable[[str], np.ndarray | None],
+        settings: Settings,
+    ) -> None:
+        self.version = version
+        self._profile, self._threshold = Profile.seen(settings), settings.threshold
+        self._descriptions = Descriptions([each for each in examples if not each.has_pixels], settings)
+        seen = [each for each in examples if each.view.id in exemplars]
+        self._barred: dict[str, list[Look]] = {}
+        for each in seen:
+            if each.barred:
+                self._barred.setdefault(fold(each.concept.title), []).append(exemplars[each.view.id].look)
+        self._roster = Roster([each for each in seen if not each.barred])
+        self._exemplars = [exemplars[each.view.id] for each in self._roster.examples]
+        self._looks = Look.stacked([each.look for each in self._exemplars]) if self._exemplars else None
+        self.heads = self._solve(sketch)
+
+    def match(self, specimen: Specimen) -> Answer:
+        contenders = self.contenders(specimen)
+        allowed = [each for each in contenders if not self._is_corrected(each, specimen)]
+        answer = decide(allowed, calibration.confidence, self._profile, self._threshold)
+        if len(allowed) < len(contenders) and not answer.result.name:
+            return Answer(Outcome.MISS, "an admin has rejected the nearest name for this look")
+        return answer if answer.result.name else self.match_words(specimen, answer)
+
+    def match_words(self, specimen: Specimen, otherwise: Answer) -> Answer:
+        """Tries the concepts that were only ever described."""
+        answer = self._descriptions.match(specimen.measures.words, all_five=True)
+        return answer if answer.result.name else otherwise
+
+    def contenders(self, specimen: Specimen) -> list[Contender]:
+        """Scores every view, then scores the best few again with keypoints, which are too slow for all."""
+        if self._looks is None:
+            return []
+        evidence = np.zeros(self._looks.numbers.shape, np.float32)
+        evidence[:, SEMANTIC] = (specimen.features @ self.heads)[self._roster.groups]
+        scores = self._profile.score(specimen.look, self._looks, evidence)
+        rows = self._roster.shortlist(scores)
+        if scores.totals.max() > calibration.HOPELESS:
+            for row in rows[:_MOST_KEYPOINT_VIEWS]:
+                evidence[row, TEXTURE] = keypoints.agreement(specimen.keypoints, self._exemplars[row].keypoints)
+        return self._roster.contenders(rows, self._profile.score(specimen.look, self._looks.rows(rows), evidence[rows]))
+
+    def bars(self, name: str, specimen: Specimen) -> bool:
+        """Whether an admin has rejected this name for a look like this one."""
+        alike = self._profile.likeness(specimen.look, self._barred.get(fold(name), [])) >= calibration.SAME_LOOK
+        return alike or self._descriptions.bars(name, specimen.measures.words)
+
+    def _is_corrected(self, contender: Contender, specimen: Specimen) -> bool:
+        """A verified name yields only to a rejected look that is nearer than every view taught under it."""
+        if not contender.example.verified:
+            return self.bars(contender.name, specimen)
+        if not (barred := self._barred.get(fold(contender.name))):
+            return False
+        pairs = zip(self._roster.examples, self._exemplars, strict=True)
+        taught = [
+            ours.look for each, ours in pairs if each.verified and each.concept.id == contender.example.concept.id
+        ]
+        return self._profile.likeness(specimen.look, barred) > self._profile.likeness(specimen.look, taught)
+
+    def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
+        """Verified heads are solved from verified views alone; the others from all views."""
+        roster = self._roster
+        means = np.zeros((len(roster.verified), FEATURES))
+        for group, exemplar in zip(roster.groups, self._exemplars, strict=True):
+            means[group] += exemplar.mean
+        means /= np.bincount(roster.groups)[:, None]
+        solved = np.zeros(means.T.shape, np.float32)
+        for trust in set(roster.verified.tolist()):
+            ids = [each.view.id for each in roster.examples if each.verified or not trust]
+            sketches = [each for each in map(sketch, ids[:: math.ceil(len(ids) / _MOST_SKETCHES)]) if each is not None]
+            if sketches:
+                wanted = roster.verified == trust
+                solved[:, wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
+        return solved
+
+
+class Curator:
+    """Hands out the gallery of the store as it is now, whichever program last changed it."""
+
+    def __init__(self, concepts: Concepts, backbone: Backbone, settings: Settings) -> None:
+        self._concepts, self._backbone, self._settings = concepts, backbone, settings
+        self._exemplars: dict[str, Exemplar] = {}
+        self._gallery: Gallery | None = None
+        self._lock = threading.Lock()
+
+    def gallery(self) -> Gallery:
+        with self._lock:
+            version, store = self._concepts.version, self._concepts.store
+            if self._gallery is None or self._gallery.version != version:
+                examples = self._concepts.examples()
+                ids = (each.view.id for each in examples if each.has_pixels)
+                loaded = ((id, self._exemplars.get(id) or load_exemplar(store, self._backbone, id)) for id in ids)
+                self._exemplars = {id: exemplar for id, exemplar in loaded if exemplar}
+                self._gallery = Gallery(
+                    version, examples, self._exemplars, lambda id: load_sketch(store, id), self._settings
+                )
+            return self._gallery

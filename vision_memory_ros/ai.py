@@ -12,7 +12,6 @@ from concurrent import futures
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import urlsplit
 
 from vision_memory_ros.errors import VisionMemoryError
 
@@ -136,7 +135,7 @@ class AiClient:
             },
             "max_tokens": 1000,
         }
-        if f".{urlsplit(self.config.base_url or OPENROUTER).hostname}".endswith(".openrouter.ai"):
+        if re.match(r"https://([\w-]+\.)*openrouter\.ai[:/]", self.config.base_url or OPENROUTER, re.I):
             request["provider"] = {"require_parameters": True, "data_collection": "deny"}
         return request
 
@@ -184,10 +183,10 @@ class AiClient:
             raise AiFailure(f"the server could not be reached ({type(error).__name__})", 0) from None
         document = _json(body)
         choice = _at(document, "choices", 0)
-        error = _at(document, "error") or _at(choice, "error")
-        if error or response.status_code != 200 or _at(choice, "finish_reason") == "error":
-            code = _at(error, "code") if response.status_code == 200 else response.status_code
-            raise self._failure(code, _at(error, "message") or error, response.headers.get("Retry-After", ""))
+        fault = _at(document, "error") or _at(choice, "error")
+        if fault or response.status_code != 200 or _at(choice, "finish_reason") == "error":
+            code = _at(fault, "code") if response.status_code == 200 else response.status_code
+            raise self._failure(code, _at(fault, "message") or fault, response.headers.get("Retry-After", ""))
         if not (isinstance(text := _at(choice, "message", "content"), str) and text.strip()):
             raise AiFailure("the reply was empty" if choice else "the reply was not a chat completion", 0)
         return text

@@ -46,8 +46,8 @@ LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONC
 class VisionMemory:
     """A store, and everything that reads or writes it. Safe to share between threads.
 
-    Methods raise BadInput for input they refuse, and VisionMemoryError for any other known failure; nothing is stored then.
-    A picture is a path, a BGR array, or a Frame. `review` has verify, reject, forget and the other changes to records.
+    Methods raise BadInput for input they refuse, and VisionMemoryError for any other known failure; nothing is stored
+    then. A picture is a path, a BGR array, or a Frame. `review` has verify, reject, forget and the like.
     """
 
     def __init__(self, settings: Settings | None = None) -> None:

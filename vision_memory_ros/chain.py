@@ -24,7 +24,7 @@ LAYERS = (Layer.STATIC, Layer.DYNAMIC, Layer.CONCEPTUAL, Layer.AI)
 
 
 class Camera(NamedTuple):
-    """What the chain needs of a camera object: its conceptual answer, its crop, and whether a name was rejected for it."""
+    """A camera object: its conceptual answer, its crop, and whether a name has been rejected for its look."""
 
     match: Callable[[], Answer]
     crop: Callable[[], bytes]

@@ -29,7 +29,7 @@ AskAi = Callable[[View], "Result | None"]
 
 @dataclass(frozen=True)
 class Scene:
-    """The fast loop's state, for other threads. `taken` and `searched` are when this frame and the last searched one were."""
+    """The fast loop's state, for other threads. `searched` is when the last searched frame was taken."""
 
     frame: Frame
     taken: float

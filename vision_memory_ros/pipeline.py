@@ -32,7 +32,7 @@ class Version(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """`objects` are named, or unknown and prominent. `doubtful` only resemble a concept, which may keep a track alive."""
+    """`objects` are named, or unknown and prominent. `doubtful` only resemble a concept, which sustains tracks."""
 
     objects: list[Sighting]
     doubtful: list[Sighting]

@@ -50,7 +50,7 @@ class Settings:
     )
     described_veto: bool = _setting(True, "A part that conflicts stops a described concept from answering.")
     seen_weights: tuple[float, ...] = _setting(
-        (0.025, 0.225, 0.1, 0.26, 0.015, 0.02, 0.355), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
+        (0.026, 0.21, 0.105, 0.248, 0.016, 0.021, 0.374), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
     )
 
     def __post_init__(self) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import sys
+from collections.abc import Callable
 from types import SimpleNamespace
 
 from vision_memory_ros.admin import OPERATIONS
@@ -33,7 +34,7 @@ def shell(arguments: argparse.Namespace) -> int:
 class _Shell:
     def __init__(self, memory: VisionMemory) -> None:
         self._memory = memory
-        self._read_item = _ask
+        self._read_item: Callable[[str], str] = _ask
         if sys.stdin.isatty() and sys.stdout.isatty():
             from prompt_toolkit import PromptSession
             from prompt_toolkit.completion import NestedCompleter
@@ -83,9 +84,9 @@ class _Shell:
         if result.layer not in (Layer.STATIC, Layer.DYNAMIC):
             result = self._memory.lookup(text, _describe())
         print(*map(step_text, result.steps[2:]), answer_text(result), sep="\n")
-        if result.layer is Layer.AI and self._memory.store.writable:
-            if _field("Save it for review? [y/N] ").lower() in ("y", "yes"):
-                print(saved_text(self._memory.save(result)))
+        can_save = result.layer is Layer.AI and self._memory.store.writable
+        if can_save and _field("Save it for review? [y/N] ").lower() in ("y", "yes"):
+            print(saved_text(self._memory.save(result)))
 
 
 def _describe() -> Appearance:

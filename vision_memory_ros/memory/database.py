@@ -13,6 +13,8 @@ from vision_memory_ros.records import new_id
 FORMAT = 1
 APPLICATION_ID = 0x56_4D_45_4D  # "VMEM"
 BUSY_SECONDS = 30
+# A store up to this size is checked whole as it opens. In a larger one, damage is reported when it is reached.
+CHECKED_BYTES = 16 << 20
 
 _SCHEMA = """
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -46,8 +48,9 @@ class Database:
         self._threads = threading.local()
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._explained():
-            if not self._holds_a_store():
+            if not path.exists():
                 self._create()
+            self._check()
         self.origin: str = self.read("SELECT value FROM meta WHERE name = 'origin'")[0][0]
 
     def read(self, sql: str, arguments: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:
@@ -86,21 +89,20 @@ class Database:
             self._threads.connection = connection
         return self._threads.connection  # type: ignore[no-any-return]
 
-    def _holds_a_store(self) -> bool:
+    def _check(self) -> None:
         """Looks read-only, so that a file that is refused is left as it was."""
-        if not self.path.exists():
-            return False
+        if not (size := self.path.stat().st_size):
+            raise VisionMemoryError(f"{self.path} is empty; restore it from a backup, or delete it to start afresh")
         with closing(sqlite3.connect(f"{self.path.resolve().as_uri()}?mode=ro", BUSY_SECONDS, uri=True)) as connection:
-            application, version, tables = connection.execute(
-                "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+            application, version = connection.execute(
+                "SELECT * FROM pragma_application_id, pragma_user_version"
             ).fetchone()
-        if tables and application != APPLICATION_ID:
-            raise VisionMemoryError(f"{self.path} is another program's database, not a Vision Memory store")
-        if version > FORMAT:
-            raise VisionMemoryError(
-                f"{self.path} has format {version}, newer than this version reads ({FORMAT}); upgrade Vision Memory"
-            )
-        return bool(tables)
+            if application != APPLICATION_ID:
+                raise VisionMemoryError(f"{self.path} is another program's database, not a Vision Memory store")
+            if version > FORMAT:
+                raise VisionMemoryError(f"{self.path} has format {version}, newer than {FORMAT}; upgrade Vision Memory")
+            if size <= CHECKED_BYTES and (fault := connection.execute("PRAGMA quick_check(1)").fetchone()[0]) != "ok":
+                raise VisionMemoryError(f"{self.path} is damaged ({fault.splitlines()[-1]}); restore it from a backup")
 
     def _create(self) -> None:
         """Builds the file aside and links it in, so that racing programs all open one whole store."""

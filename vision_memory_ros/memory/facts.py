@@ -54,10 +54,9 @@ class Facts:
             result = Result("", Layer(kind.value), best.id, best.title, best.content, CONFIDENCE[kind], True, how)
             return Answer(Outcome.FOUND, f"{len(found)}{more} record(s)", result)
         if kind is Kind.DYNAMIC:
-            if others := matching.find(self.store, kind, query, self.lens, exact=exact, verified=False).records:
-                ids = ", ".join(f"{record.id[:SHORT_ID]} ({record.status})" for record in others)
-                return Answer(Outcome.MISS, f"not verified: {ids}")
-        return Answer(Outcome.MISS, "no record matches")
+            found = matching.find(self.store, kind, query, self.lens, exact=exact, verified=False).records
+        ids = ", ".join(f"{record.id[:SHORT_ID]} ({record.status})" for record in found)
+        return Answer(Outcome.MISS, f"not verified: {ids}" if found else "no record matches")
 
     def under(self, name: str) -> tuple[Fact, ...]:
         """The static and verified facts whose key or title is this name."""

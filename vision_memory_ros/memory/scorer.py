@@ -24,7 +24,7 @@ _SAME_WORD = 1e-12
 _SPELLINGS = {"gray": "grey"}
 
 # Next to the source, Numba's default, is read-only on an installed robot.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_path() / "numba")  # type: ignore[attr-defined]
+numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_path() / "numba")
 
 
 class Look(NamedTuple):
@@ -73,8 +73,8 @@ class Scores(NamedTuple):
 class Profile:
     """How each part counts.
 
-    A number scores by `tolerances`. A vector scores its cosine, with `evidence_shares` of the score given to evidence that
-    the caller brings. A part that is missing scores `missing`; if that is ABSENT, the other weights share its place.
+    A number scores by `tolerances`. A vector scores its cosine, with `evidence_shares` of the score given to evidence
+    that the caller brings. A part that either side lacks scores `missing`; if that is ABSENT, it is left out.
     """
 
     weights: tuple[float, ...]

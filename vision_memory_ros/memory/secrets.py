@@ -23,13 +23,16 @@ _TALK = (
 _STATED = re.compile(
     rf"(?<![a-z])(?:pass(?:word|wd|phrase|code)|pwd){_IS}(?!(?:{_TALK})(?:[ .,;!?-]|$))[^\s\"'“:=]"
     r"|(?<![a-z])pass(?:word|wd|code) (?=[^\s]{0,40}\d)(?=[^\s]{0,40}[a-z])[^\s]{6}"
-    rf"|(?<![a-z])(?:pin|pin (?:code|number)|cvv|(?:door|alarm|access|security|safe|gate|unlock) code)(?:{_IS}| )\d{{4,8}}\b"
-    rf"|(?<![a-z])(?:(?:api|access|secret|private|wi-?fi|wpa2?)[ _-]?key|token|secret){_IS}(?=[^\s]{{0,80}}\d)[^\s]{{8}}"
+    rf"|(?<![a-z])(?:pin|pin (?:code|number)|cvv|(?:door|alarm|access|security|safe|gate|unlock) code)"
+    rf"(?:{_IS}| )\d{{4,8}}\b"
+    rf"|(?<![a-z])(?:(?:api|access|secret|private|wi-?fi|wpa2?)[ _-]?key|token|secret){_IS}"
+    r"(?=[^\s]{0,80}\d)[^\s]{8}"
 )
 _LABELS = re.compile("pass|pwd|pin|cvv|code|key|token|secret")
 # 15, 16 or 19 digits with an issuer's prefix. Shorter numbers are left alone: product barcodes have 13 or 14.
 _CARD = re.compile(
-    r"(?<![\w.-])(?:3[47]\d\d[ -]?\d{6}[ -]?\d{5}|(?:[46]\d|5[1-5]|2[2-7]|35)\d\d(?:[ -]?\d{4}){3}(?:[ -]?\d{3}\b)??)(?![\w-])"
+    r"(?<![\w.-])(?:3[47]\d\d[ -]?\d{6}[ -]?\d{5}"
+    r"|(?:[46]\d|5[1-5]|2[2-7]|35)\d\d(?:[ -]?\d{4}){3}(?:[ -]?\d{3}\b)??)(?![\w-])"
 )
 
 

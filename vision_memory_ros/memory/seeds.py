@@ -85,7 +85,8 @@ def _dynamic_fact(place: str, row: Row) -> Record:
             raise BadInput(f"the verificationStatus {stated!r} is none of {', '.join(Status)}")
         created = checked(_text(row, "createdAt"), "createdAt", 50, required=False)
         envelope = {"source": source, "status": status, "confidence": confidence, "extra": {"createdAt": created}}
-        return _fact(Kind.DYNAMIC, row, *(_text(row, name, required=True) for name in _COLUMNS[1:]), "", **envelope)
+        title, content = (_text(row, name, required=True) for name in _COLUMNS[1:])
+        return _fact(Kind.DYNAMIC, row, title, content, "", **envelope)
 
 
 def _concept(place: str, row: Row) -> tuple[str, Appearance]:

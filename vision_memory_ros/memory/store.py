@@ -189,5 +189,5 @@ def _revise(connection: sqlite3.Connection, seq: int, change: Change, entries: d
 
 def _record(row: Sequence[Any]) -> Record:
     kind, title, content, key, id, parent, scope, source, status, *numbers, extra = row
-    envelope = Kind(kind), title, content, key, id, parent, scope, Source(source), Status(status), *numbers
-    return Record(*envelope, json.loads(extra))  # type: ignore[call-arg]
+    texts = title, content, key, id, parent, scope
+    return Record(Kind(kind), *texts, Source(source), Status(status), *numbers, json.loads(extra))  # type: ignore[call-arg]

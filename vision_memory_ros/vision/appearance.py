@@ -20,7 +20,7 @@ _COLOUR_WORDS = (*_HUES.values(), "brown", "black", "grey", "white")
 
 
 class Measures(NamedTuple):
-    """`shape`, `colour` and `texture` are unit vectors. `elongation` is length over breadth, however the object lies."""
+    """`shape`, `colour` and `texture` are unit vectors. `elongation` is length over breadth, at any rotation."""
 
     shape: np.ndarray
     colour: np.ndarray

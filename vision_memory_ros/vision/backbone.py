@@ -14,7 +14,7 @@ _GRID = 37
 _COLOUR_WAVES = 64
 FEATURES = WIDTH + _COLOUR_WAVES + 1
 
-# Random Fourier features of Lab colour: the model all but ignores colour, and taught objects often differ by little else.
+# Random Fourier features of Lab colour: the model all but ignores colour, and objects often differ by little else.
 _random = np.random.RandomState(0)
 _FREQUENCIES = (_random.randn(3, _COLOUR_WAVES) / [[40], [15], [15]]).astype(np.float32)
 _PHASES = (_random.rand(_COLOUR_WAVES) * 2 * np.pi).astype(np.float32)

@@ -79,7 +79,7 @@ class Region:
 
     @classmethod
     def around(cls, mask: np.ndarray, covered: Box, bounds: Box) -> Region | None:
-        """The tight region of a boolean mask that covers the box `covered`; None if it is too small to mean anything."""
+        """The tight region of a boolean mask that covers the box `covered`; None if it is only a speck."""
         pixels = mask.astype(np.uint8) * np.uint8(255)
         tight = Box(*cv2.boundingRect(pixels))
         box = tight.scaled(covered.width / mask.shape[1], covered.height / mask.shape[0])

@@ -1,4 +1,4 @@
-"""Search heads: one vector a concept, whose product with a patch's features is about 1 on that concept and 0 elsewhere."""
+"""Search heads: one vector a concept, whose product with a patch's features is about 1 on it and 0 elsewhere."""
 
 import math
 from typing import NamedTuple

@@ -1,0 +1,41 @@
+# Every setting at its default. Copy this file, edit it, and launch with config:=PATH.
+/**:
+  ros__parameters:
+    # Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.
+    home: ""
+    # Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.
+    model_dir: ""
+    # A path such as site/room. Writes go there; reads see it and its ancestors.
+    scope: ""
+    # A seed file that the node applies as it starts. Applying it again changes nothing.
+    seed_file: ""
+    # Threads for the model. 0: one a core, at most 4. From 0 to 64.
+    threads: 0
+    # Least score that names an object. Lower gives more wrong names. From 0 to 1.
+    threshold: 0.65
+    # Patches a frame. More finds smaller objects, more slowly. From 100 to 4000.
+    search.patches: 1000
+    # Most objects verified in one search; each costs a small model pass. From 1 to 100.
+    search.max_objects: 10
+    # Most searches a second. Lower frees CPU, names later. From 0.1 to 100.
+    search.max_rate: 10.0
+    # Searches a second while nothing moves. From 0.01 to 100.
+    search.min_rate: 0.5
+    # How long a track lasts once searches stop finding it. From 0 to 60.
+    track.coast_seconds: 1.0
+    # False removes the services that write, and lookups learn nothing.
+    admin.enabled: true
+    # Send the crop of each stable unknown object to the AI, unasked.
+    ai.auto: false
+    # Most unasked AI questions in any minute. From 0 to 600.
+    ai.per_minute: 4
+    # Most unasked AI questions in any 24 hours. From 0 to 100000.
+    ai.per_day: 200
+    # Seconds for one AI question, retries included. From 0.1 to 300.
+    ai.timeout: 20.0
+    # For a description: shape, colour, size, texture, aspect, context, semantic. From 0 to 1.
+    described.weights: [0.2, 0.15, 0.15, 0.15, 0.15, 0.1, 0.1]
+    # A part that conflicts stops a described concept from answering.
+    described.veto: true
+    # For a camera object: shape, colour, size, texture, aspect, context, semantic. From 0 to 1.
+    seen.weights: [0.026, 0.21, 0.105, 0.248, 0.016, 0.021, 0.374]

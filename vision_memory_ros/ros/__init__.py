@@ -1,0 +1,1 @@
+"""The ROS 2 front end, and the only part that imports ROS."""

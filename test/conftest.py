@@ -1,0 +1,81 @@
+import cv2
+import pytest
+from ai_server import AiServer
+from hypothesis import settings
+from skimage import data
+
+from vision_memory_ros.api import Settings, VisionMemory
+from vision_memory_ros.cli.main import main
+from vision_memory_ros.vision.model import load_backbone
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test sees the user's store, or a real AI."""
+    monkeypatch.setenv("VISION_MEMORY_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
+    for name in ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "OPENROUTER_MODEL"):
+        monkeypatch.setenv(name, "")
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def memory(home):
+    with VisionMemory() as memory:
+        yield memory
+
+
+@pytest.fixture
+def ai(monkeypatch):
+    with AiServer() as server:
+        for name, value in server.environment.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def memory_with_ai(ai):
+    with VisionMemory() as memory:
+        yield memory
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command, and returns its exit status, stdout and stderr."""
+
+    def run(*arguments):
+        return main([str(each) for each in arguments]), *capsys.readouterr()
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def backbone():
+    return load_backbone(Settings())
+
+
+def _bgr(image):
+    return cv2.cvtColor(image, cv2.COLOR_RGB2BGR)
+
+
+@pytest.fixture(scope="session")
+def left():
+    return _bgr(data.stereo_motorcycle()[0])
+
+
+@pytest.fixture(scope="session")
+def right():
+    return _bgr(data.stereo_motorcycle()[1])
+
+
+@pytest.fixture(scope="session")
+def coffee():
+    return _bgr(data.coffee())
+
+
+@pytest.fixture(scope="session")
+def cat():
+    return _bgr(data.chelsea())

@@ -22,7 +22,10 @@
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-platformdirs</exec_depend>
+  <exec_depend>python3-prompt-toolkit</exec_depend>
   <exec_depend>python3-requests</exec_depend>
+  <exec_depend>python3-skimage</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>

@@ -21,6 +21,8 @@ from vision_memory_ros.vision.segment import SHOWN_PATCHES, is_blank, object_in_
 from vision_memory_ros.vision.view import View
 
 _MOST_VIEWS = 12
+# Small, since `ros2 service call` prints every byte of it.
+_THUMBNAIL = 80
 _SAMPLE_SECONDS = 0.3
 # Cosines of the embedding: above the first a view adds nothing, and below the second the box has slid off the object.
 _SAME_VIEW, _SAME_OBJECT = 0.9, 0.65
@@ -67,7 +69,9 @@ class Teacher:
 
     def keep(self, views: Iterable[tuple[str, View]], source: Source = Source.ADMIN, content: str = "") -> list[Taught]:
         """Stores the named views, all or none. The model's work is done before the transaction starts."""
-        studied = [(checked(name, "name"), *self._study(view), view.region.box, view.crop()) for name, view in views]
+        studied = [
+            (checked(name, "name"), *self._study(view), view.region.box, view.crop(_THUMBNAIL)) for name, view in views
+        ]
         taught = []
         with self._concepts.store.transaction():
             for name, words, pixels, study, box, crop in studied:

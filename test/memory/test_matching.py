@@ -21,6 +21,15 @@ def test_exact_then_word_then_substring_then_importance(memory):
     assert memory.lookup("cup").layer == "none"
 
 
+def test_a_piece_of_very_many_words(memory):
+    memory.add_static("many", "Many", " ".join(f"pre{number}fix" for number in range(50)) + " %%")
+    assert [memory.lookup(query).match for query in ("fix", "pr", "fix pre", "9fix pre2", "%%", "fixpre")] == [
+        *["substring"] * 4,
+        "word",
+        "",
+    ]
+
+
 @pytest.mark.parametrize(
     ("stored", "query"),
     [
@@ -50,7 +59,7 @@ def test_a_query_is_only_text(memory, query):
     assert memory.lookup(query).layer == "none"
 
 
-TEXT = st.text("abÉ 茶", min_size=1, max_size=8).filter(str.strip)
+TEXT = st.text("abÉ  茶", min_size=1, max_size=8).filter(str.strip)
 
 
 @given(st.lists(TEXT, max_size=6), TEXT.filter(lambda text: len(fold(text)) > 1))

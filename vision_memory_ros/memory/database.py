@@ -32,8 +32,10 @@ CREATE INDEX revisions_by_id ON revisions (id);
 CREATE INDEX revisions_by_kind ON revisions (kind, parent);
 CREATE INDEX revisions_by_key ON revisions (folded_key, slot) WHERE folded_key IS NOT NULL;
 CREATE INDEX revisions_by_title ON revisions (folded_title, slot) WHERE folded_title IS NOT NULL;
-CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
-CREATE VIRTUAL TABLE trigrams USING fts5vocab(words, 'instance');
+CREATE VIRTUAL TABLE words USING fts5(text, tokenize = 'ascii', columnsize = 0);
+CREATE TABLE vocabulary (id INTEGER PRIMARY KEY, word TEXT NOT NULL UNIQUE);
+CREATE VIRTUAL TABLE spellings USING fts5(text, tokenize = 'trigram case_sensitive 1', columnsize = 0);
+CREATE VIRTUAL TABLE trigrams USING fts5vocab(spellings, 'instance');
 CREATE TABLE questions (asked REAL NOT NULL);
 CREATE TABLE pixels (record TEXT PRIMARY KEY, data BLOB NOT NULL);
 CREATE TABLE caches (record TEXT NOT NULL, model TEXT NOT NULL, data BLOB NOT NULL, PRIMARY KEY (record, model))
@@ -72,7 +74,8 @@ class Database:
     def scrub(self) -> None:
         """Removes the copies of deleted content that linger in the text index and the write-ahead log."""
         with self.transaction() as connection:
-            connection.execute("INSERT INTO words (words) VALUES ('optimize')")
+            for table in ("words", "spellings"):
+                connection.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
         if self.read("PRAGMA wal_checkpoint(TRUNCATE)")[0][0]:
             raise VisionMemoryError(f"erased, but another program is reading {self.path}, so its log still has a copy")
 

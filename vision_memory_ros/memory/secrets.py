@@ -28,10 +28,12 @@ _STATED = re.compile(
     rf"|(?<![a-z])(?:(?:api|access|secret|private|wi-?fi|wpa2?)[ _-]?key|token|secret){_IS}"
     r"(?=[^\s]{0,80}\d)[^\s]{8}"
 )
-_LABELS = re.compile("pass|pwd|pin|cvv|code|key|token|secret")
+# Quick tests that spare most text the two patterns above.
+_TOKEN_SIGNS = re.compile("[-_@AJ]|earer")
+_LABELS = ("pass", "pwd", "pin", "cvv", "code", "key", "token", "secret")
 # 15, 16 or 19 digits with an issuer's prefix. Shorter numbers are left alone: product barcodes have 13 or 14.
 _CARD = re.compile(
-    r"(?<![\w.-])(?:3[47]\d\d[ -]?\d{6}[ -]?\d{5}"
+    r"(?=[2-6])(?<![\w.-])(?:3[47]\d\d[ -]?\d{6}[ -]?\d{5}"
     r"|(?:[46]\d|5[1-5]|2[2-7]|35)\d\d(?:[ -]?\d{4}){3}(?:[ -]?\d{3}\b)??)(?![\w-])"
 )
 
@@ -39,9 +41,10 @@ _CARD = re.compile(
 def secret_in(*fields: str) -> str:
     """What kind of secret the fields hold, or "". They are read as label and value too: "wifi password" | "hunter2"."""
     text = " ".join(unicodedata.normalize("NFKC", ": ".join(field for field in fields if field)).split())
-    if _TOKEN.search(text):
+    lower = text.lower()
+    if _TOKEN_SIGNS.search(text) and _TOKEN.search(text):
         return "an access key"
-    if _LABELS.search(text.lower()) and _STATED.search(text.lower()):
+    if any(label in lower for label in _LABELS) and _STATED.search(lower):
         return "a password, PIN or key"
     return "a card number" if any(_passes_luhn(number) for number in _CARD.findall(text)) else ""
 
@@ -50,7 +53,7 @@ def refuse_secrets_in(record: Record) -> None:
     """Raises BadInput, without repeating the secret."""
     others = [*record.extra.get("aliases", ()), *record.extra.get("words", {}).values(), record.extra.get("memoryType")]
     texts = [text for text in (record.key, record.scope, *others) if text and isinstance(text, str)]
-    if kind := secret_in(record.title, record.content) or secret_in(" . ".join(texts)):
+    if kind := secret_in(record.title, " . ".join([record.content, *texts])):
         raise BadInput(f"that looks like {kind}, and secrets are never stored")
 
 

@@ -82,8 +82,7 @@ class Store(Database):
                 )
                 if added.rowcount and added.lastrowid:
                     _revise(connection, added.lastrowid, change, entries)
-            # FTS5 flushes its buffer whenever a row id falls, so add the entries in order.
-            connection.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", sorted(entries.items()))
+            index.add(connection, entries)
 
     def select(self, kind: Kind, lens: Lens | None, parent: str | None = None) -> list[Record]:
         """The records of a kind that `lens` shows, oldest first; with no lens, the current ones of every scope."""
@@ -170,7 +169,7 @@ def _revise(connection: sqlite3.Connection, seq: int, change: Change, entries: d
             "DELETE FROM revisions WHERE id = ? RETURNING slot", [change.record]
         ).fetchall():
             entries.pop(slot, None)
-            connection.execute("DELETE FROM words WHERE rowid = ?", [slot])
+            index.erase(connection, slot)
         connection.execute("DELETE FROM pixels WHERE record = ?", [change.record])
         connection.execute("DELETE FROM caches WHERE record = ?", [change.record])
     elif change.parents:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -20,9 +21,10 @@ _HEADER_WITHIN = 20
 Row = dict[str, Any]
 
 
-def column(name: object) -> str:
+@functools.lru_cache(maxsize=256)
+def column(name: str) -> str:
     """The spelling under which rows hold a column: `Memory Key`, `memory_key` and `memoryKey` are all `memorykey`."""
-    return "".join(filter(str.isalnum, str(name).lower()))
+    return "".join(filter(str.isalnum, name.lower()))
 
 
 @contextmanager
@@ -88,7 +90,7 @@ def _yaml(data: bytes) -> object:
     class Loader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
         def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> Row:
             with located(f"line {node.start_mark.line + 1}"):
-                return _row((name.value, self.construct_object(value, deep)) for name, value in node.value)
+                return _row((str(name.value), self.construct_object(value, deep)) for name, value in node.value)
 
         def construct_scalar(self, node: yaml.ScalarNode) -> str | None:
             return None if not node.style and node.value in ("~", "null") else str(node.value)

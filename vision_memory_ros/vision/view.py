@@ -17,7 +17,6 @@ from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Intrinsics, Region
 _MARGIN = 1.5
 _OBJECT_SIDE = 256
 _MAX_SIDE = 1024
-_CROP_SIDE = 512
 
 
 @dataclass(frozen=True)
@@ -54,10 +53,10 @@ class View:
         frame = Frame(np.asarray(cv2.imdecode(arrays["jpeg"], cv2.IMREAD_COLOR)), arrays.get("depth"), intrinsics)
         return cls(frame, Region(Box(*arrays["box"].tolist()), arrays["mask"]))
 
-    def crop(self) -> bytes:
+    def crop(self, longest: int = 512) -> bytes:
         """A JPEG of the object's box alone."""
         box = self.region.box
-        scale = min(1.0, _CROP_SIDE / max(box[2:]))
+        scale = min(1.0, longest / max(box[2:]))
         return _jpeg(resized(self.frame.image[box.slices], box.width * scale, box.height * scale)).tobytes()
 
 

@@ -49,7 +49,9 @@ def read_rows(path: Path, header: Sequence[str]) -> list[tuple[str, Row]]:
                 rows = _listed_rows(_yaml(path.read_bytes()))
             elif suffix == ".json":
                 rows = _listed_rows(
-                    json.loads(path.read_bytes(), object_pairs_hook=_row, parse_int=str, parse_float=str)
+                    json.loads(
+                        path.read_bytes(), object_pairs_hook=_row, parse_int=str, parse_float=str, parse_constant=str
+                    )
                 )
             else:
                 raise BadInput("its name must end in .json, .yaml or .csv")

@@ -32,14 +32,14 @@ def spaced(folded: str) -> str:
 
 
 def checked(text: str, what: str, limit: int = MAX_NAME, *, required: bool = True) -> str:
-    """Returns `text` stripped. Raises BadInput if it is empty, too long, or could drive a terminal."""
+    """Returns `text` stripped, and a name on one line. Raises BadInput if it is empty, too long or unprintable."""
     if len(text) > limit:
         raise BadInput(f"the {what} has {len(text):,} characters; the limit is {limit:,}")
     if found := _UNPRINTABLE.search(text):
         raise BadInput(f"the {what} holds the unprintable character U+{ord(found[0]):04X}")
     if required and not fold(text):
         raise BadInput(f"the {what} is empty")
-    return text.strip()
+    return " ".join(text.split()) if limit <= MAX_NAME else text.strip()
 
 
 def checked_query(query: str) -> str:

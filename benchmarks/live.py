@@ -9,15 +9,13 @@ import tempfile
 import time
 from pathlib import Path
 
-from suites import load  # isort: split
-
 import cv2
 import numpy as np
 from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from vision_memory_ros import srv
-from vision_memory_ros.records import Box
+from vision_memory_ros.lessons import read_suite
 from vision_memory_ros.ros.convert import to_box, to_image, to_roi
 from vision_memory_ros.ros.harness import Harness
 
@@ -34,19 +32,19 @@ def cpu_seconds(pid: int) -> float:
 
 
 def measure(folder: Path, size: tuple[int, int]) -> None:
-    (view,), queries = load(folder)
-    originals = [cv2.imread(str(query["image"])) for query in queries]
+    _, (lesson,), queries = read_suite(folder)
+    originals = [cv2.imread(str(query.image)) for query in queries]
     scale = size[0] / originals[0].shape[1], size[1] / originals[0].shape[0]
     frames = [cv2.resize(frame, size) for frame in originals]
-    truths = [Box(*query["objects"][0]["box"]).scaled(*scale) for query in queries]
+    truths = [query.labels[0].box.scaled(*scale) for query in queries]
     with (
         tempfile.TemporaryDirectory() as home,
         Path(os.devnull).open("w") as log,
         Harness(Path(home), log=log) as robot,
     ):
         robot.wait_ready()
-        roi = to_roi(Box(*view["box"]).scaled(*scale))
-        robot.call("teach", srv.Teach, name=view["name"], roi=roi, image=to_image(frames[0], Header()))
+        roi = to_roi(lesson.box.scaled(*scale))
+        robot.call("teach", srv.Teach, name=lesson.name, roi=roi, image=to_image(frames[0], Header()))
         stamps: list[float] = []
         listener = robot.node.create_subscription(Image, "image", lambda image: stamps.append(stamp(image)), 100)
         sent = robot.play(frames * LAPS)

@@ -15,7 +15,7 @@
     threshold: 0.65
     # Patches a frame. More finds smaller objects, more slowly. From 100 to 4000.
     search.patches: 1000
-    # Most objects verified in one search; each costs a small model pass. From 1 to 100.
+    # Most objects in a frame; verifying each costs a small model pass. From 1 to 100.
     search.max_objects: 10
     # Most searches a second. Lower frees CPU, names later. From 0.1 to 100.
     search.max_rate: 10.0
@@ -38,4 +38,4 @@
     # A part that conflicts stops a described concept from answering.
     described.veto: true
     # For a camera object: shape, colour, size, texture, aspect, context, semantic. From 0 to 1.
-    seen.weights: [0.026, 0.21, 0.105, 0.248, 0.016, 0.021, 0.374]
+    seen.weights: [0.093, 0.246, 0.1, 0.204, 0.015, 0.02, 0.322]

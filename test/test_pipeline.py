@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from ai_server import names
-from garage import IN_LEFT, IN_RIGHT
+from garage import IN_LEFT, IN_RIGHT, MOTORCYCLE_IN_RIGHT
 
 from vision_memory_ros.api import BadInput, VisionMemory, description
 from vision_memory_ros.memory.concepts import Concepts
@@ -57,6 +57,21 @@ def test_teaching_finds_the_object_being_shown(memory, coffee):
     assert list(named(memory.recognize(cv2.resize(coffee, None, fx=0.7, fy=0.7)[:, ::-1]))) == ["cup"]
 
 
+def test_objects_that_nobody_taught_are_reported_without_a_name(memory, right):
+    objects = memory.recognize(right)
+    assert 1 < len(objects) <= 10
+    assert {(seen.result.name, seen.result.layer) for seen in objects} == {("", "none")}
+    assert objects[0].box.iou(MOTORCYCLE_IN_RIGHT) > 0.7
+    assert memory.recognize(np.full_like(right, 90)) == []
+
+
+def test_teaching_says_what_is_wrong_with_a_view(memory, left):
+    assert memory.teach("headlight", left, IN_LEFT["headlight"]).advice == ()
+    assert "looks like headlight" in memory.teach("lamp", left, IN_LEFT["headlight"]).advice[0]
+    assert "blurred" in memory.teach("red bin", cv2.GaussianBlur(left, (0, 0), 4), IN_LEFT["red bin"]).advice[0]
+    assert "tiny" in memory.teach("car wash", left, (399, 56, 21, 37)).advice[0]
+
+
 def test_one_thing_under_two_names_is_unknown(taught, left, right):
     taught.teach("other bin", left, IN_LEFT["red bin"])
     assert list(named(taught.recognize(right))) == ["headlight"]
@@ -89,8 +104,7 @@ def test_depth_tells_a_toy_from_the_real_thing(memory, left, right):
 
 
 def test_words_and_pixels_find_each_other(memory, coffee):
-    (seen,) = [each for each in memory.recognize(with_depth(coffee, 0.4)) if each.box.area > 50_000][:1]
-    words = seen.appearance
+    words = memory.recognize(with_depth(coffee, 0.4))[0].appearance
     described = description(words.shape, words.colour, words.texture, *(side * 100 for side in words.size_m))
     Concepts(memory.store, Lens()).learn("described", described, None, Source.ADMIN)
     assert list(named(memory.recognize(with_depth(coffee, 0.4)))) == ["described"]

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.memory.store import SHORT_ID
+from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Record
-from vision_memory_ros.times import parse_time
 
 VALIDITY = ("valid_from", "valid_to")
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,12 +13,15 @@ from typing import TYPE_CHECKING, Any
 from vision_memory_ros.ai import AiClient, AiConfig
 from vision_memory_ros.chain import LAYERS, Chain, Question
 from vision_memory_ros.errors import BadInput, VisionMemoryError
+from vision_memory_ros.evaluation import Query, Tally
+from vision_memory_ros.lessons import Lesson
 from vision_memory_ros.memory import budget, trust
 from vision_memory_ros.memory.concepts import Concepts, description
 from vision_memory_ros.memory.facts import Facts, Seeded, new_fact
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.review import Review
 from vision_memory_ros.memory.store import SHORT_ID, Store
+from vision_memory_ros.memory.tables import located
 from vision_memory_ros.memory.text import MAX_NAME, checked, checked_query, fold
 from vision_memory_ros.records import Appearance, Box, Kind, Layer, Record, Result, SeenObject, Source, TrackState
 from vision_memory_ros.report import record_json
@@ -39,6 +42,7 @@ if TYPE_CHECKING:
 
 __all__ = ["BadInput", "Settings", "VisionMemory", "VisionMemoryError", "description"]
 
+FRAME_RATE = 30
 MAX_TIMEOUT = 300.0
 LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONCEPT, "tombstones": Kind.TOMBSTONE}
 
@@ -103,7 +107,7 @@ class VisionMemory:
         if result.layer is not Layer.AI or not asked.words or not self.store.writable:
             return result
         if view:
-            id = self._teacher.keep([(result.name, view)], Source.AI, result.content)[0].concept_id
+            id = self._teacher.keep([(result.name, view)], Source.AI, result.content)[0].id
         else:
             id = self._concepts.learn(result.name, asked.words, None, Source.AI, result.content).review_id
         step = replace(result.steps[-1], detail=f"{result.steps[-1].detail}; its look is learned as {id[:SHORT_ID]}")
@@ -170,6 +174,23 @@ class VisionMemory:
         """Adds named views, all or none."""
         return self._teacher.keep(views)
 
+    def teach_lessons(self, lessons: Iterable[Lesson], read: Callable[[Path], Frame] | None = None) -> list[Taught]:
+        """As `teach_views`, from files; `read` may add depth to them. An error names the file."""
+
+        def view(lesson: Lesson) -> View:
+            frame = (read or _frame)(lesson.image)
+            with located(str(lesson.image)):
+                return self.view(frame, lesson.box)
+
+        return self.teach_views((lesson.name, view(lesson)) for lesson in lessons)
+
+    def evaluate(self, kind: str, queries: Iterable[Query]) -> Tally:
+        """Scores this memory on a suite's queries."""
+        tally, live = Tally(boxed=kind != "shown"), self.live(repeatable=True) if kind == "video" else None
+        for number, (image, labels) in enumerate(queries):
+            tally.add(labels, live.step(_frame(image), number / FRAME_RATE) if live else self.recognize(image))
+        return tally
+
     def teach_live(self, name: str, live: Live, first: View, seconds: float) -> list[Taught]:
         """Teaches `first`, and the views that differ as the object is turned before the camera for `seconds`."""
         name = checked(name, "name")
@@ -232,7 +253,7 @@ class VisionMemory:
     def _teacher(self) -> Teacher:
         from vision_memory_ros.teaching import Teacher
 
-        return Teacher(self._concepts, self.pipeline.backbone)
+        return Teacher(self._concepts, self.pipeline)
 
 
 def checked_timeout(seconds: float) -> float:

@@ -12,7 +12,7 @@ from vision_memory_ros.memory import calibration
 from vision_memory_ros.memory.concepts import Concepts, Example
 from vision_memory_ros.memory.described import Descriptions
 from vision_memory_ros.memory.ranking import Contender, Roster, decide
-from vision_memory_ros.memory.scorer import SEMANTIC, TEXTURE, Look, Profile
+from vision_memory_ros.memory.scorer import SEMANTIC, SHAPE, TEXTURE, Look, Profile
 from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import Answer, Outcome
 from vision_memory_ros.settings import Settings
@@ -67,13 +67,18 @@ class Gallery:
         if self._looks is None:
             return []
         evidence = np.zeros(self._looks.numbers.shape, np.float32)
-        evidence[:, SEMANTIC] = (specimen.features @ self.heads)[self._roster.groups]
+        evidence[:, SEMANTIC] = (specimen.close_up.features @ self.heads)[self._roster.groups]
+        evidence[:, SHAPE], evidence[:, TEXTURE] = specimen.close_up.separation, keypoints.NO_EVIDENCE
         scores = self._profile.score(specimen.look, self._looks, evidence)
         rows = self._roster.shortlist(scores)
         if scores.totals.max() > calibration.HOPELESS:
             for row in rows[:_MOST_KEYPOINT_VIEWS]:
                 evidence[row, TEXTURE] = keypoints.agreement(specimen.keypoints, self._exemplars[row].keypoints)
-        return self._roster.contenders(rows, self._profile.score(specimen.look, self._looks.rows(rows), evidence[rows]))
+        parts = self._profile.score(specimen.look, self._looks.rows(rows), evidence[rows]).parts
+        # The light may be like one view's and the pose like another's.
+        groups = self._roster.groups[rows]
+        firsts = np.sort(np.unique(groups, return_index=True)[1])
+        return [self._roster.contender(rows[at], *self._profile.pooled(parts[groups == groups[at]])) for at in firsts]
 
     def bars(self, name: str, specimen: Specimen) -> bool:
         """Whether an admin has rejected this name for a look like this one."""

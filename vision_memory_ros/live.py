@@ -61,6 +61,8 @@ class Live:
         self._question: tuple[Track, Future[Result | None]] | None = None
         self._asked: set[int] = set()
         self._started = self._searched = self._polled = self._refused = self._wanted = -math.inf
+        # Searches since the scene last changed: a few settle which unknown objects are really there.
+        self._repeats = 0
         self._version: Version | None = None
         self._changed = threading.Condition()
         self._closed = False
@@ -104,7 +106,7 @@ class Live:
 
     def sighting(self, track_id: int) -> Sighting:
         """A current track, or a named one that has just ended. Raises BadInput for any other."""
-        known = [*(self.scene.sightings if self.scene else ()), *self._ended]
+        known = [*(self.scene.sightings if self.scene else ()), *reversed(self._ended)]
         if found := next((each for each in known if each.seen.track_id == track_id), None):
             return found
         raise BadInput(f"there is no track {track_id}; ~/results gives the current ones")
@@ -126,7 +128,8 @@ class Live:
         return (
             now - self._started >= 1 / self._settings.search_min_rate
             or self._wanted >= self._started
-            or any(track.state is not TrackState.CONFIRMED for track in self._tracker.tracks)
+            or any(track.result.name and track.state is not TrackState.CONFIRMED for track in self._tracker.tracks)
+            or self._repeats < _STABLE_HITS
             or self._tracker.scene_changed
             or self._memory_changed(now)
         )
@@ -143,6 +146,7 @@ class Live:
         return False
 
     def _start(self, frame: Frame, now: float) -> None:
+        self._repeats = 1 if self._tracker.scene_changed else self._repeats + 1
         self._tracker.mark()
         self._search, self._started, self._poll = self._searcher.submit(self._pipeline.search, frame), now, None
         if self._repeatable:
@@ -189,7 +193,9 @@ class Live:
                 return
 
     def _show(self, frame: Frame, taken: float) -> list[SeenObject]:
-        scene = Scene(frame, taken, self._searched, [self._tracker.sighting(track) for track in self._tracker.tracks])
+        tracks = sorted(self._tracker.tracks, key=lambda track: (not track.result.name, track.missed_since is not None))
+        shown = max(self._settings.search_max_objects, sum(bool(track.result.name) for track in tracks))
+        scene = Scene(frame, taken, self._searched, [self._tracker.sighting(track) for track in tracks[:shown]])
         with self._changed:
             self.scene, self._ended = scene, list(self._tracker.ended)
             self._changed.notify_all()

@@ -2,22 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
+
+import numpy as np
 
 from vision_memory_ros.chain import Camera, Chain, Question
 from vision_memory_ros.gallery import Curator, Gallery
 from vision_memory_ros.memory.concepts import Concepts
-from vision_memory_ros.memory.scorer import compile_kernel
-from vision_memory_ros.records import Answer, Box, Kind, Outcome, SeenObject
+from vision_memory_ros.memory.scorer import Look, Profile
+from vision_memory_ros.records import Answer, Appearance, Box, Kind, Outcome, SeenObject
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Specimen
-from vision_memory_ros.vision.backbone import Patches
+from vision_memory_ros.vision.clusters import Clusters
+from vision_memory_ros.vision.discover import prominent_objects, rank_clusters
 from vision_memory_ros.vision.frame import Frame
 from vision_memory_ros.vision.model import load_backbone
-from vision_memory_ros.vision.search import look_closer, propose
-from vision_memory_ros.vision.segment import shown_object
+from vision_memory_ros.vision.search import Proposal, look_closer, propose
 from vision_memory_ros.vision.track import Sighting
 from vision_memory_ros.vision.view import View
 
@@ -46,36 +49,47 @@ class Pipeline:
         self.backbone = load_backbone(settings)
         self.curator = Curator(concepts, self.backbone, settings)
         self._concepts, self._chain, self._settings = concepts, chain, settings
-        compile_kernel()
+        # One candidate's NumPy and OpenCV work fills the gaps in another's model pass.
+        self._workers = ThreadPoolExecutor(self.backbone.threads, "candidate")
+        _compile_kernels()
 
     def version(self) -> Version:
         return Version(self._concepts.version, self._concepts.store.version(Kind.STATIC, Kind.DYNAMIC))
 
     def search(self, frame: Frame) -> Findings:
-        version, gallery = self.version(), self.curator.gallery()
+        version, gallery, limit = self.version(), self.curator.gallery(), self._settings.search_max_objects
         patches = self.backbone.scan(frame.image, self._settings.search_patches)
-        sightings = [
-            self._sighting(each, gallery, gallery.match(each)) for each in self.candidates(frame, patches, gallery)
-        ]
-        objects = _distinct([each for each in sightings if each.seen.result.name])
-        doubtful = [each for each in sightings if not each.seen.result.name]
-        region, judged = shown_object(frame, patches), None
-        if region and not any(_overlap(region.box, each.seen.box) > 0.5 for each in objects):
-            specimen = Specimen(self.backbone, View(frame, region))
-            judged = next((each for each in doubtful if each.seen.box.iou(region.box) > 0.5), None)
-            objects.append(judged or self._sighting(specimen, gallery, gallery.match_words(specimen, _NOTHING_ALIKE)))
-        return Findings(objects, [each for each in doubtful if each is not judged], version)
+        proposals = propose(frame, patches, gallery.heads, limit)
+        ranked = self._workers.submit(rank_clusters, frame, patches)
+        judged = [each for each in self._workers.map(lambda each: self._judge(frame, each, gallery), proposals) if each]
+        named = distinct([each for each in judged if each.seen.result.name])
+        doubtful = [each for each in judged if not each.seen.result.name]
+        regions = prominent_objects(frame, ranked.result(), [each.seen.box for each in named], limit - len(named))
+        unknown = self._workers.map(lambda region: self._unknown(View(frame, region), doubtful, gallery), regions)
+        return Findings([*named, *unknown], doubtful, version)
 
-    def candidates(self, frame: Frame, patches: Patches, gallery: Gallery) -> Iterator[Specimen]:
-        """What the dense search proposes, outlined in close-up but not yet verified."""
-        for proposal in propose(frame, patches, gallery.heads, self._settings.search_max_objects):
-            if candidate := look_closer(self.backbone, frame, proposal.box, gallery.heads[:, proposal.head]):
-                yield Specimen(self.backbone, View(frame, candidate.region), candidate.features)
+    def candidate(self, frame: Frame, proposal: Proposal, gallery: Gallery) -> Specimen | None:
+        """What the dense search proposed, outlined in close-up but not yet verified."""
+        found = look_closer(self.backbone, frame, proposal.box, gallery.heads[:, proposal.head])
+        return Specimen(self.backbone, View(frame, found.region), found) if found else None
 
     def question(self, view: View) -> Question:
         """The question of what this is, for an object outside a search."""
         specimen, gallery = Specimen(self.backbone, view), self.curator.gallery()
         return self._question(specimen, gallery, lambda: gallery.match(specimen))
+
+    def _judge(self, frame: Frame, proposal: Proposal, gallery: Gallery) -> Sighting | None:
+        specimen = self.candidate(frame, proposal, gallery)
+        return self._sighting(specimen, gallery, gallery.match(specimen)) if specimen else None
+
+    def _unknown(self, view: View, doubtful: list[Sighting], gallery: Gallery) -> Sighting:
+        """If the scorer has already turned this object down, its result says why."""
+        specimen = Specimen(self.backbone, view)
+        sighting = self._sighting(specimen, gallery, gallery.match_words(specimen, _NOTHING_ALIKE))
+        judged = next((each for each, _ in doubtful if each.box.iou(view.region.box) > 0.5), None)
+        if judged and not sighting.seen.result.name:
+            return Sighting(replace(sighting.seen, result=judged.result), view)
+        return sighting
 
     def _question(self, specimen: Specimen, gallery: Gallery, match: Callable[[], Answer]) -> Question:
         camera = Camera(match, specimen.view.crop, lambda name: gallery.bars(name, specimen))
@@ -88,7 +102,14 @@ class Pipeline:
         return Sighting(replace(seen, confirmed_at=view.frame.stamp), view)
 
 
-def _distinct(named: list[Sighting]) -> list[Sighting]:
+def _compile_kernels() -> None:
+    """Compiles them, or loads them from the cache, so that the first frame need not wait."""
+    look = Look.described(Appearance())
+    Profile.described(Settings()).score(look, Look.stacked([look]))
+    Clusters(np.ones((3, 3, 1), np.float32))
+
+
+def distinct(named: list[Sighting]) -> list[Sighting]:
     """One name a place: a verified one first, then the surest. Part of an object is not a second copy of it."""
     kept: list[Sighting] = []
     for each in sorted(named, key=lambda each: (each.seen.result.verified, each.seen.result.confidence), reverse=True):

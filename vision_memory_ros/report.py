@@ -4,8 +4,8 @@ import dataclasses
 from typing import Any
 
 from vision_memory_ros.memory.store import SHORT_ID, Change
+from vision_memory_ros.notation import format_time
 from vision_memory_ros.records import Appearance, Kind, Layer, Record, Result, SeenObject, Step
-from vision_memory_ros.times import format_time
 
 _LAYERS = {
     Layer.STATIC: "Static memory",

@@ -34,9 +34,7 @@ class Settings:
     threads: int = _setting(0, "Threads for the model. 0: one a core, at most 4.", 0, 64)
     threshold: float = _setting(0.65, "Least score that names an object. Lower gives more wrong names.", 0.0, 1.0)
     search_patches: int = _setting(1000, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
-    search_max_objects: int = _setting(
-        10, "Most objects verified in one search; each costs a small model pass.", 1, 100
-    )
+    search_max_objects: int = _setting(10, "Most objects in a frame; verifying each costs a small model pass.", 1, 100)
     search_max_rate: float = _setting(10.0, "Most searches a second. Lower frees CPU, names later.", 0.1, 100.0)
     search_min_rate: float = _setting(0.5, "Searches a second while nothing moves.", 0.01, 100.0)
     track_coast_seconds: float = _setting(1.0, "How long a track lasts once searches stop finding it.", 0.0, 60.0)
@@ -50,7 +48,7 @@ class Settings:
     )
     described_veto: bool = _setting(True, "A part that conflicts stops a described concept from answering.")
     seen_weights: tuple[float, ...] = _setting(
-        (0.026, 0.21, 0.105, 0.248, 0.016, 0.021, 0.374), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
+        (0.093, 0.246, 0.1, 0.204, 0.015, 0.02, 0.322), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
     )
 
     def __post_init__(self) -> None:

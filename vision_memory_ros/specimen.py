@@ -14,7 +14,7 @@ from vision_memory_ros.memory.store import Store
 from vision_memory_ros.vision import heads, keypoints
 from vision_memory_ros.vision.appearance import Measures, measure
 from vision_memory_ros.vision.backbone import FEATURES, WIDTH, Backbone, unit
-from vision_memory_ros.vision.search import look_at
+from vision_memory_ros.vision.search import Candidate, look_at
 from vision_memory_ros.vision.view import View
 
 # Raise this whenever a descriptor changes: caches are then made again from the views' pixels.
@@ -28,13 +28,15 @@ class Specimen:
 
     backbone: Backbone
     view: View
-    close_up: np.ndarray | None = None
+    proposed: Candidate | None = None
 
     @cached_property
-    def features(self) -> np.ndarray:
-        if self.close_up is not None:
-            return self.close_up
-        return look_at(self.backbone, self.view.frame, self.view.region).features
+    def close_up(self) -> Candidate:
+        return self.proposed or look_at(self.backbone, self.view.frame, self.view.region)
+
+    @property
+    def embedding(self) -> np.ndarray:
+        return unit(self.close_up.features[:WIDTH])
 
     @cached_property
     def measures(self) -> Measures:
@@ -44,7 +46,7 @@ class Specimen:
     def look(self) -> Look:
         shape, colour, texture, elongation, words, _ = self.measures
         size = max(words.size_m) if words.size_m else 0.0
-        return Look.of([shape, colour, size, texture, elongation, 0.0, unit(self.features[:WIDTH])])
+        return Look.of([shape, colour, size, texture, elongation, 0.0, self.embedding])
 
     @cached_property
     def keypoints(self) -> np.ndarray:

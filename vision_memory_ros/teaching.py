@@ -9,38 +9,46 @@ from typing import NamedTuple
 import numpy as np
 
 from vision_memory_ros.errors import BadInput
+from vision_memory_ros.gallery import Gallery
 from vision_memory_ros.live import Live
 from vision_memory_ros.memory.concepts import Concepts
-from vision_memory_ros.memory.text import checked
+from vision_memory_ros.memory.text import checked, fold
+from vision_memory_ros.pipeline import Pipeline
 from vision_memory_ros.records import Appearance, Box, Record, Source
 from vision_memory_ros.specimen import Specimen, Study
 from vision_memory_ros.vision import motion
-from vision_memory_ros.vision.backbone import WIDTH, Backbone, unit
+from vision_memory_ros.vision.appearance import sharpness
+from vision_memory_ros.vision.discover import shown_object
 from vision_memory_ros.vision.frame import Frame
-from vision_memory_ros.vision.segment import SHOWN_PATCHES, is_blank, object_in_box, shown_object
+from vision_memory_ros.vision.segment import is_blank, object_in_box
 from vision_memory_ros.vision.view import View
 
 _MOST_VIEWS = 12
 # Small, since `ros2 service call` prints every byte of it.
 _THUMBNAIL = 80
+_TINY, _BLURRED = 32, 0.3
 _SAMPLE_SECONDS = 0.3
 # Cosines of the embedding: above the first a view adds nothing, and below the second the box has slid off the object.
 _SAME_VIEW, _SAME_OBJECT = 0.9, 0.65
 
 
 class Taught(NamedTuple):
-    """A stored view, and a JPEG of what was learned, for the teacher to check."""
+    """A stored view, a JPEG of what was learned, and whatever the teacher should know about it.
+
+    `id` is the one to review: the concept's, unless this is an unverified view of a concept that was already there.
+    """
 
     name: str
-    concept_id: str
+    id: str
     view_id: str
     box: Box
     crop: bytes
+    advice: tuple[str, ...]
 
 
 class Teacher:
-    def __init__(self, concepts: Concepts, backbone: Backbone) -> None:
-        self._concepts, self._backbone = concepts, backbone
+    def __init__(self, concepts: Concepts, pipeline: Pipeline) -> None:
+        self._concepts, self._backbone, self._curator = concepts, pipeline.backbone, pipeline.curator
 
     def view(self, frame: Frame, box: Box | None) -> View:
         """The object in the box, or the one being shown. Raises BadInput if there is none."""
@@ -49,7 +57,7 @@ class Teacher:
             if is_blank(frame.image[box.grown(max(box[2:]) // 4).shared(frame.bounds).slices]):
                 raise BadInput(f"there is nothing to see in the box {list(box)}")
             return View(frame, object_in_box(self._backbone, frame, box))
-        if not (region := shown_object(frame, self._backbone.scan(frame.image, SHOWN_PATCHES))):
+        if not (region := shown_object(self._backbone, frame)):
             raise BadInput("no object stands out in the picture; give a box")
         return View(frame, region)
 
@@ -69,33 +77,43 @@ class Teacher:
 
     def keep(self, views: Iterable[tuple[str, View]], source: Source = Source.ADMIN, content: str = "") -> list[Taught]:
         """Stores the named views, all or none. The model's work is done before the transaction starts."""
-        studied = [
-            (checked(name, "name"), *self._study(view), view.region.box, view.crop(_THUMBNAIL)) for name, view in views
-        ]
-        taught = []
+        gallery, studied, taught = self._curator.gallery(), [], []
+        for name, view in views:
+            name, specimen = checked(name, "name"), Specimen(self._backbone, view)
+            advice = tuple(_advice(name, specimen, gallery))
+            studied.append((name, advice, view.region.box, view.crop(_THUMBNAIL), self._study(specimen)))
         with self._concepts.store.transaction():
-            for name, words, pixels, study, box, crop in studied:
+            for name, advice, box, crop, (words, pixels, study) in studied:
                 example = self._concepts.learn(name, words, pixels, source, content)
                 study.keep(self._concepts.store, example.view.id)
-                id = example.concept.id if example.verified else example.review_id
-                taught.append(Taught(example.concept.title, id, example.view.id, box, crop))
+                taught.append(Taught(example.concept.title, example.review_id, example.view.id, box, crop, advice))
         return taught
 
     def correct(self, view: View, wrong: Record | None, right: str) -> None:
         """Bars the wrong concept's name for this look, and teaches the right name if there is one."""
-        words, pixels, study = self._study(view)
+        words, pixels, study = self._study(Specimen(self._backbone, view))
         with self._concepts.store.transaction():
             examples = [self._concepts.bar(wrong, words, pixels)] if wrong else []
             examples += [self._concepts.learn(right, words, pixels, Source.ADMIN)] if right else []
             for example in examples:
                 study.keep(self._concepts.store, example.view.id)
 
-    def _study(self, view: View) -> tuple[Appearance, bytes, Study]:
-        pixels = view.pack()
-        return Specimen(self._backbone, view).measures.words, pixels, Study.of(self._backbone, pixels)
+    def _study(self, specimen: Specimen) -> tuple[Appearance, bytes, Study]:
+        pixels = specimen.view.pack()
+        return specimen.measures.words, pixels, Study.of(self._backbone, pixels)
 
     def _embedding(self, view: View) -> np.ndarray:
-        return unit(Specimen(self._backbone, view).features[:WIDTH])
+        return Specimen(self._backbone, view).embedding
+
+
+def _advice(name: str, specimen: Specimen, gallery: Gallery) -> Iterator[str]:
+    frame, region = specimen.view.frame, specimen.view.region
+    if region.box.area < _TINY**2:
+        yield f"It is tiny, {region.box.width} x {region.box.height} pixels: teach it from closer too."
+    elif sharpness(frame, region.box) < _BLURRED:
+        yield "It is blurred: teach it again, held still and in focus."
+    if (other := gallery.match(specimen).result.name) and fold(other) != fold(name):
+        yield f"It looks like {other}: where the two cannot be told apart, both will be unknown."
 
 
 def _followed(live: Live, first: View, seconds: float) -> Iterator[tuple[Frame, Box]]:

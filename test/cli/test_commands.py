@@ -53,6 +53,29 @@ def test_a_folder_with_stray_files(run, pictures):
     assert "tasse à café" in run("list", "conceptual")[1]
 
 
+def test_evaluate_a_suite_leaves_the_users_store_alone(run, pictures, home):
+    objects = [{"name": name, "box": box} for name, box in IN_RIGHT.items()]
+    suite = {
+        "kind": "scene",
+        "teach": [{"name": name, "image": "left.png", "box": box} for name, box in IN_LEFT.items()],
+        "queries": [{"image": "right.png", "objects": objects}, {"image": "coffee.png", "objects": objects[:1]}],
+    }
+    (pictures / "suite.json").write_text(json.dumps(suite))
+    figures = json.loads(run("evaluate", ".", "--json")[1])
+    assert (figures["score"], figures["precision"], figures["wrong_names"]) == (pytest.approx(0.8), 1, 0)
+    assert cv2.imread("confusions.jpg") is not None
+    assert not home.exists()
+    (pictures / "suite.json").write_text(json.dumps({**suite, "queries": [{}]}))
+    assert "'image' is missing" in run("evaluate", ".")[2]
+
+
+def test_evaluate_a_folder_for_each_object(run, pictures, coffee, cat):
+    for name, image in (("cup/1.png", coffee), ("cup/2.png", coffee[10:, 30:]), ("unknown/1.png", cat)):
+        (pictures / "things" / name).parent.mkdir(parents=True, exist_ok=True)
+        cv2.imwrite(f"things/{name}", image)
+    assert json.loads(run("evaluate", "things", "--json")[1])["confusions"] == [["", "", 1], ["cup", "cup", 1]]
+
+
 def test_tracking_is_repeatable_and_keeps_one_id(run, pictures, right):
     run("teach", "red bin", "left.png", "--box", "547,181,71,73")
     frames = [f"{number}.png" for number in range(10)]

@@ -5,6 +5,7 @@ from ai_server import KEY, names, reply, says, trickle
 from rcl_interfaces.srv import ListParameters
 
 from vision_memory_ros import srv
+from vision_memory_ros.ros.convert import to_box
 
 BALL = {"shape": "round", "colour": "white", "texture": "smooth"}
 
@@ -60,10 +61,9 @@ def test_an_unknown_object_is_named_learned_and_once_rejected_never_again(start,
         learned = robot.until(lambda result: result.name == "Teapot")
         assert (learned.layer, learned.verified, learned.content) == ("conceptual", False, "For tea.")
         assert robot.call("reject", srv.Review, id=learned.id).success
+        robot.wait_until(lambda: not robot.names_in(5), "the name to go")
         again = robot.until(
-            lambda result: (
-                not result.name and result.box == unknown.box and result.confirmed_at.sec > learned.confirmed_at.sec + 1
-            )
+            lambda result: result.state == "confirmed" and to_box(result.box).iou(to_box(unknown.box)) > 0.8
         )
         asked = robot.call("lookup_ai", srv.Lookup, track_id=again.track_id).result
         assert (asked.name, "rejected" in asked.steps[3].detail) == ("", True)

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import argparse
 import json
-import re
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeVar
 
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.errors import BadInput
-from vision_memory_ros.records import Box
 from vision_memory_ros.settings import Settings, options
+
+_Item = TypeVar("_Item")
 
 
 class Commands:
@@ -33,6 +33,10 @@ class Commands:
 
 
 def open_memory(arguments: argparse.Namespace) -> VisionMemory:
+    return VisionMemory(settings_from(arguments))
+
+
+def settings_from(arguments: argparse.Namespace) -> Settings:
     defaults, values = {option.name: option.default for option in options()}, {}
     for name, _, text in (setting.partition("=") for setting in arguments.set):
         if name not in defaults:
@@ -41,19 +45,14 @@ def open_memory(arguments: argparse.Namespace) -> VisionMemory:
             values[name] = text if isinstance(defaults[name], str) else json.loads(text)
         except ValueError:
             raise BadInput(f"{name} takes a value such as {json.dumps(defaults[name])}, not {text!r}") from None
-    return VisionMemory(Settings.from_names(values | ({} if arguments.scope is None else {"scope": arguments.scope})))
+    return Settings.from_names(values | ({} if arguments.scope is None else {"scope": arguments.scope}))
 
 
-def numbers(text: str, what: str, form: str) -> list[float]:
-    """Reads a list such as `10,20,30,40`, with as many numbers as `form` has names."""
-    parts = text.strip(" []()").split(",")
-    if len(parts) != len(form.split(",")) or not all(re.fullmatch(r"\s*-?\d{1,9}(\.\d*)?\s*", part) for part in parts):
-        raise BadInput(f"{what} must be {form}, not {text[:60]!r}")
-    return [float(part) for part in parts]
+def progress(items: Sequence[_Item], doing: str) -> Iterable[_Item]:
+    """A bar on stderr, if that is a terminal and the job takes over a second."""
+    from tqdm import tqdm
 
-
-def box_from(text: str | None) -> Box | None:
-    return Box(*map(round, numbers(text, "a box", "X,Y,W,H"))) if text else None
+    return tqdm(items, doing, unit="picture", disable=None, delay=1, leave=False)
 
 
 def print_json(value: object) -> None:

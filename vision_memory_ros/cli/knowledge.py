@@ -13,9 +13,9 @@ from vision_memory_ros.api import LISTS, description
 from vision_memory_ros.cli.common import Commands, complain, open_memory, print_json
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.memory.store import SHORT_ID
+from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Layer, Record, Result
 from vision_memory_ros.report import answer_text, change_json, record_text, step_text
-from vision_memory_ros.times import parse_time
 
 _NUMBER = r"\s*(\d+(?:[.,]\d+)?|\.\d+)\s*(?:cm)?\s*"
 

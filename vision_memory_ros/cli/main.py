@@ -10,9 +10,10 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vision_memory_ros.cli import knowledge, pictures
-from vision_memory_ros.cli.common import Commands, box_from, complain
+from vision_memory_ros.cli import evaluate, knowledge, pictures
+from vision_memory_ros.cli.common import Commands, complain
 from vision_memory_ros.errors import BadInput, VisionMemoryError
+from vision_memory_ros.notation import box_from
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -58,6 +59,7 @@ def _parser() -> argparse.ArgumentParser:
     commands.add("node", _node, "run the ROS 2 node; takes --ros-args", settings=False)
     commands.add("shell", _shell, "look things up and review them, interactively")
     pictures.register(commands)
+    evaluate.register(commands)
     knowledge.register(commands)
     return parser
 

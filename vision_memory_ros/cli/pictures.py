@@ -3,30 +3,21 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from vision_memory_ros.cli.common import Commands, box_from, complain, numbers, open_memory, print_json
+from vision_memory_ros.api import FRAME_RATE
+from vision_memory_ros.cli.common import Commands, complain, open_memory, print_json, progress
 from vision_memory_ros.errors import BadInput
+from vision_memory_ros.lessons import Lesson, folder_lessons, manifest_lessons
 from vision_memory_ros.memory.store import SHORT_ID
-from vision_memory_ros.memory.tables import located, read_rows
+from vision_memory_ros.memory.tables import located
 from vision_memory_ros.memory.text import checked
-from vision_memory_ros.records import Box
+from vision_memory_ros.notation import box_from, numbers
 from vision_memory_ros.report import object_json, object_text
 
 if TYPE_CHECKING:
     from vision_memory_ros.vision.frame import Frame
-    from vision_memory_ros.vision.view import View
-
-_IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
-_FRAME_RATE = 30
-
-
-class _Lesson(NamedTuple):
-    name: str
-    image: Path
-    box: Box | None = None
 
 
 def register(commands: Commands) -> None:
@@ -52,64 +43,32 @@ def register(commands: Commands) -> None:
 
 
 def _teach(arguments: argparse.Namespace) -> None:
-    from tqdm import tqdm
-
     lessons = _lessons(arguments)
     _check_depth(arguments, len(lessons))
     with open_memory(arguments) as memory:
-
-        def views() -> Iterator[tuple[str, View]]:
-            for name, image, box in tqdm(lessons, "Teaching", unit="view", disable=None, delay=1, leave=False):
-                frame = _frame(image, arguments)
-                with located(str(image)):
-                    yield name, memory.view(frame, box)
-
-        for taught in memory.teach_views(views()):
-            ids = f"concept {taught.concept_id[:SHORT_ID]}, view {taught.view_id[:SHORT_ID]}"
-            print(f"Taught {taught.name} at {list(taught.box)} ({ids})")
+        for taught in memory.teach_lessons(progress(lessons, "Teaching"), lambda path: _frame(path, arguments)):
+            ids = f"concept {taught.id[:SHORT_ID]}, view {taught.view_id[:SHORT_ID]}"
+            print(f"Taught {taught.name} at {list(taught.box)} ({ids})", *taught.advice, sep="\n  ")
 
 
-def _lessons(arguments: argparse.Namespace) -> list[_Lesson]:
+def _lessons(arguments: argparse.Namespace) -> list[Lesson]:
     if [arguments.name, arguments.folder, arguments.manifest].count(None) != 2 or (
         arguments.box and not arguments.images
     ):
         raise BadInput("give one of: NAME IMAGE... [--box X,Y,W,H], --folder DIR, --manifest FILE")
     if arguments.manifest:
-        lessons = list(_manifest_lessons(arguments.manifest))
+        lessons = list(manifest_lessons(arguments.manifest))
     elif arguments.folder:
-        lessons = list(_folder_lessons(arguments.folder))
+        lessons = list(folder_lessons(arguments.folder))
     else:
         lessons = [
-            _Lesson(checked(arguments.name, "name"), image, box_from(arguments.box)) for image in arguments.images
+            Lesson(checked(arguments.name, "name"), image, box_from(arguments.box)) for image in arguments.images
         ]
     if not lessons:
         raise BadInput(
             "there are no pictures to teach from" + ("; put each object's in a subfolder" * bool(arguments.folder))
         )
     return lessons
-
-
-def _folder_lessons(folder: Path) -> Iterator[_Lesson]:
-    if not folder.is_dir():
-        raise BadInput(f"{folder} is not a folder")
-    for path in sorted(folder.glob("*/*")):
-        if not (path.name.startswith(".") or path.parent.name.startswith((".", "__"))):
-            if path.suffix.lower() in _IMAGE_SUFFIXES:
-                yield _Lesson(checked(path.parent.name, "name"), path)
-            else:
-                complain(f"passing over {path}, which is not a JPEG, PNG, WebP, BMP or TIFF")
-
-
-def _manifest_lessons(manifest: Path) -> Iterator[_Lesson]:
-    for place, row in read_rows(manifest, ("name", "image")):
-        with located(place):
-            name, image, box = row.get("name"), row.get("image"), row.get("box")
-            if not (isinstance(name, str) and isinstance(image, str)):
-                raise BadInput("it needs a name and an image, both as text")
-            box = ",".join(map(str, box)) if isinstance(box, list) else box and str(box)
-            yield _Lesson(
-                checked(name, "name"), manifest.parent / Path(checked(image, "image", 4096)).expanduser(), box_from(box)
-            )
 
 
 def _recognize(arguments: argparse.Namespace) -> int:
@@ -121,7 +80,7 @@ def _recognize(arguments: argparse.Namespace) -> int:
         live = memory.live(repeatable=True, use_ai=arguments.ai) if arguments.track else None
         for number, path in enumerate(arguments.inputs):
             try:
-                frame = _frame(path, arguments, number / _FRAME_RATE if live else 0.0)
+                frame = _frame(path, arguments, number / FRAME_RATE if live else 0.0)
             except BadInput as error:
                 status = 2
                 complain(error)

@@ -7,12 +7,12 @@ import math
 
 from vision_memory_ros.memory.ranking import Contender
 
-GAIN = 34.8
-CENTRE = 0.68
+GAIN = 38.8
+CENTRE = 0.707
 # The best of many views scores higher than a single one does, for the wrong object too.
-FEW_VIEWS = 2.0
-RIVAL_SHARE = 0.46
-RIVAL_FLOOR = -7.0
+FEW_VIEWS = 2.67
+RIVAL_SHARE = 0.457
+RIVAL_FLOOR = -7.16
 
 # Below this weighted score, keypoints are not worth computing.
 HOPELESS = 0.45

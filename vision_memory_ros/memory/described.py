@@ -6,7 +6,7 @@ import numpy as np
 
 from vision_memory_ros.memory.concepts import Example
 from vision_memory_ros.memory.ranking import Roster, decide
-from vision_memory_ros.memory.scorer import CONTEXT, MATCH, Look, Profile, Scores
+from vision_memory_ros.memory.scorer import CONTEXT, MATCH, Look, Profile
 from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import Answer, Appearance, Outcome
 from vision_memory_ros.settings import Settings
@@ -29,7 +29,7 @@ class Descriptions:
         rows = self._roster.shortlist(scores)
         if all_five:
             rows = np.flatnonzero((scores.parts[:, :CONTEXT] >= MATCH).all(axis=1))
-        contenders = self._roster.contenders(rows, Scores(*(column[rows] for column in scores)))
+        contenders = [self._roster.contender(row, *(column[row] for column in scores)) for row in rows]
         contenders = [each for each in contenders if each.example.verified or not self.bars(each.name, words)]
         return decide(contenders, lambda best, _: best.total, self._profile, self._threshold)
 

@@ -12,7 +12,8 @@ LIMIT = 10
 
 _BY_NAME = """FROM revisions r WHERE r.{column} = :text AND r.slot BETWEEN :first AND :last AND {{}} ORDER BY r.slot"""
 _BY_TEXT = f"""FROM words CROSS JOIN revisions r ON r.seq = words.rowid & {index.SEQ_MASK}
-    WHERE {{narrowing}} words.rowid BETWEEN :first AND :last AND instr(words.text, :text) AND {{{{}}}} ORDER BY words.rowid"""
+    WHERE {{narrowing}} words.rowid BETWEEN :first AND :last AND instr(words.text, :text)
+    AND {{{{}}}} ORDER BY words.rowid"""
 
 
 class Matches(NamedTuple):

@@ -53,16 +53,8 @@ class Roster:
         rows = np.flatnonzero(np.isin(self.groups, np.concatenate([*chosen, [self.groups[scores.totals.argmax()]]])))
         return rows[np.argsort(-merit[rows], kind="stable")]
 
-    def contenders(self, rows: np.ndarray, scores: Scores) -> list[Contender]:
-        """The best view of each group among `rows`, whose scores are given in the same order."""
-        best: dict[int, Contender] = {}
-        for place in np.argsort(scores.vetoed - scores.totals, kind="stable"):
-            if (group := int(self.groups[rows[place]])) not in best:
-                total, vetoed = float(scores.totals[place]), bool(scores.vetoed[place])
-                best[group] = Contender(
-                    self.examples[rows[place]], total, scores.parts[place], vetoed, self._sizes[group]
-                )
-        return list(best.values())
+    def contender(self, row: int, total: float, parts: np.ndarray, vetoed: bool) -> Contender:
+        return Contender(self.examples[row], float(total), parts, bool(vetoed), self._sizes[self.groups[row]])
 
 
 Confidence = Callable[[Contender, "Contender | None"], float]

@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-import numba
 import numpy as np
 
+from vision_memory_ros.kernels import kernel
 from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import PARTS, Appearance
-from vision_memory_ros.settings import Settings, cache_path
+from vision_memory_ros.settings import Settings
 
 MATCH = 0.7
 CONFLICT = 0.3
@@ -22,9 +22,6 @@ ABSENT = -1.0
 _UNIT = 127
 _SAME_WORD = 1e-12
 _SPELLINGS = {"gray": "grey"}
-
-# Next to the source, Numba's default, is read-only on an installed robot.
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(cache_path() / "numba")
 
 
 class Look(NamedTuple):
@@ -90,7 +87,7 @@ class Profile:
 
     @classmethod
     def seen(cls, settings: Settings) -> Profile:
-        return cls(settings.seen_weights, (1, 1, 0.7, 1, 1, 1, 1), (0, 0, 0, 0.55, 0, 0, 0.27), (ABSENT,) * 7, True)
+        return cls(settings.seen_weights, (1, 1, 0.7, 1, 1, 1, 1), (0.8, 0, 0, 0.85, 0, 0, 0.16), (ABSENT,) * 7, True)
 
     def score(self, look: Look, stored: Look, evidence: np.ndarray | None = None) -> Scores:
         """`evidence` has a row for each stored look and a column for each part, from 0 to 1."""
@@ -98,6 +95,13 @@ class Profile:
         evidence = np.zeros(stored.numbers.shape, np.float32) if evidence is None else evidence
         totals, parts, conflicts = _score(*look, stored.vectors, stored.numbers, evidence, rules)
         return Scores(totals, parts, conflicts & self.veto)
+
+    def pooled(self, parts: np.ndarray) -> tuple[float, np.ndarray, bool]:
+        """The total, parts and veto of several views of one thing, each part from the view that suits it best."""
+        best = parts.max(axis=0)
+        given = best != ABSENT
+        total = float(best[given] @ np.array(self.weights)[given] / max(np.array(self.weights)[given].sum(), 1e-9))
+        return total, best, self.veto and bool((best[given] < CONFLICT).any())
 
     def likeness(self, look: Look, others: Sequence[Look]) -> float:
         """The best total with no share set aside for evidence, so that a look is 1 to itself; 0 with no others."""
@@ -117,18 +121,12 @@ class Profile:
         }
 
 
-def compile_kernel() -> None:
-    """Compiles the kernel, or loads it from the cache, so that the first frame need not wait."""
-    look = Look.described(Appearance())
-    Profile.described(Settings()).score(look, Look.stacked([look]))
-
-
 def _code(word: str) -> float:
     word = fold(word)
     return float(zlib.crc32(_SPELLINGS.get(word, word).encode()))
 
 
-@numba.njit(nogil=True, cache=True)
+@kernel
 def _score(
     vector: np.ndarray,
     number: np.ndarray,

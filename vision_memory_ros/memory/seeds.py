@@ -15,8 +15,8 @@ from vision_memory_ros.memory.facts import Facts, Seeded, new_fact
 from vision_memory_ros.memory.secrets import refuse_secrets_in, secret_in
 from vision_memory_ros.memory.tables import Row, column, located, read_rows
 from vision_memory_ros.memory.text import checked, fold
+from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Appearance, Kind, Record, Source, Status
-from vision_memory_ros.times import parse_time
 
 _Choice = TypeVar("_Choice", bound=Enum)
 _COLUMNS = ("memoryKey", "title", "content")

@@ -48,14 +48,16 @@ class VisionMemoryNode(Node):
         latched = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
         self._status = self.create_publisher(Status, "~/status", latched)
         self._report("Loading the model")
-        threading.Thread(target=self._load, name="load").start()
+        self._loader = threading.Thread(target=self._load, name="load")
+        self._loader.start()
 
     def close(self) -> None:
-        """Stops taking work, and wakes whatever is waiting for a frame."""
+        """Stops taking work, wakes whatever is waiting for a frame, and waits for the workers."""
         self._closing.set()
+        self._loader.join()
         if self._camera.live:
             self._camera.live.close()
-        self._workers.shutdown(wait=False, cancel_futures=True)
+        self._workers.shutdown(cancel_futures=True)
 
     def _settings(self) -> Settings:
         values = {}

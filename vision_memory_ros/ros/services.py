@@ -18,11 +18,11 @@ from vision_memory_ros.api import VisionMemory, description
 from vision_memory_ros.chain import LAYERS
 from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.live import Live
+from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Layer
 from vision_memory_ros.report import change_json
 from vision_memory_ros.ros.camera import Camera
 from vision_memory_ros.ros.convert import object_message, result_message, to_box, to_frame
-from vision_memory_ros.times import parse_time
 from vision_memory_ros.vision.frame import Frame
 
 Fields = dict[str, Any]
@@ -101,9 +101,12 @@ class Services:
             taught = self._memory.teach_live(request.name, self._live, view, request.seconds)
         else:
             taught = self._memory.teach_views([(request.name, view)])
+        advice = dict.fromkeys(sentence for each in taught for sentence in each.advice)
         return {
-            "message": f"Taught {taught[0].name}: {len(taught)} view(s), at {list(taught[0].box)}",
-            "id": taught[0].concept_id,
+            "message": " ".join(
+                [f"Taught {taught[0].name}: {len(taught)} view(s), at {list(taught[0].box)}.", *advice]
+            ),
+            "id": taught[0].id,
             "view_ids": [each.view_id for each in taught],
             "crops": [CompressedImage(format="jpeg", data=array.array("B", each.crop)) for each in taught],
         }

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from vision_memory_ros.records import Appearance
+from vision_memory_ros.records import Appearance, Box
 from vision_memory_ros.vision.backbone import resized, unit
 from vision_memory_ros.vision.frame import Frame, Region
 from vision_memory_ros.vision.geometry import locate
@@ -49,6 +49,19 @@ def cut_out(frame: Frame, region: Region, scale: float) -> tuple[np.ndarray, np.
     """The region's pixels and mask, scaled."""
     image = resized(frame.image[region.box.slices], region.box.width * scale, region.box.height * scale)
     return image, region.mask_at(image.shape[1], image.shape[0])
+
+
+def sharpness(frame: Frame, box: Box) -> float:
+    """How much of the steepest edges a slight blur takes away, at the size the model sees: near 0 if blurred."""
+    box = box.grown(max(box[2:]) // 10).shared(frame.bounds)
+    scale = min(1.5 * _SIDE / math.sqrt(box.area), 1)
+    image = resized(frame.image[box.slices], box.width * scale, box.height * scale)
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    sharp, soft = (
+        np.array([np.quantile(np.abs(np.diff(each, axis=axis)), 0.995) for axis in (0, 1) if each.shape[axis] > 1])
+        for each in (grey, cv2.GaussianBlur(grey, (0, 0), 1.5))
+    )
+    return float((1 - soft / (sharp + 1e-3)).min())
 
 
 def _shape(mask: np.ndarray) -> tuple[np.ndarray, str, float]:

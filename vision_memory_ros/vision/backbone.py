@@ -38,6 +38,7 @@ class Backbone:
         # A spinning pool would take the fast loop's core between passes.
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+        self.threads = threads
         self.provider: str = self._session.get_providers()[0]
         self._grid = positions.reshape(_GRID, _GRID, WIDTH)
         self._positions = functools.lru_cache(maxsize=64)(self._resized_positions)

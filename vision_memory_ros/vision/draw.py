@@ -1,7 +1,8 @@
 """Draws answers on a picture."""
 
+import itertools
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import cv2
@@ -16,6 +17,7 @@ _COLOURS = {
     Layer.AI: (60, 190, 255),
     Layer.NONE: (200, 200, 200),
 }
+_TITLES, _CELL = 280, 32
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
 
 
@@ -26,9 +28,7 @@ def annotated(image: np.ndarray, objects: Iterable[SeenObject]) -> np.ndarray:
     for seen in sorted(objects, key=lambda seen: seen.result.confidence):
         result, box, colour = seen.result, seen.box, _COLOURS[seen.result.layer]
         label = f"{result.name}{'' if result.verified else '?'} {result.confidence:.2f}" if result.name else "unknown"
-        # OpenCV 4's fonts have ASCII only.
-        bare = "".join(each for each in unicodedata.normalize("NFKD", label) if not unicodedata.combining(each))
-        label = f"#{seen.track_id} {bare.encode('ascii', 'replace').decode()}"
+        label = f"#{seen.track_id} {_drawable(label)}"
         (width, height), below = cv2.getTextSize(label, _FONT, 0.45 * zoom, round(zoom))
         x, y = max(min(box.x, image.shape[1] - width - 4), 0), max(box.y - below, height + 3)
         cv2.rectangle(picture, box, colour, round(2 * zoom) if result.name else round(zoom))
@@ -37,6 +37,34 @@ def annotated(image: np.ndarray, objects: Iterable[SeenObject]) -> np.ndarray:
     return picture
 
 
+def confusion_table(confusions: Mapping[tuple[str, str], int]) -> np.ndarray:
+    """A row for each right name and a column for each given one: green if right, grey if unknown, red if wrong."""
+    names = [*sorted({name for pair in confusions for name in pair} - {""}), ""]
+    side = _TITLES + _CELL * len(names)
+    picture = np.full((side, side, 3), 255, np.uint8)
+    for place, name in enumerate(names):
+        _write(picture, _drawable(name or "(unknown)")[-38:], 6, _TITLES + _CELL * place + 20)
+    picture[:_TITLES] = np.rot90(picture[:, :_TITLES])
+    _write(picture, "rows: what it is", 6, _TITLES - 32)
+    _write(picture, "columns: what it was called", 6, _TITLES - 12)
+    for (row, right), (column, given) in itertools.product(enumerate(names), repeat=2):
+        count, x, y = confusions.get((right, given), 0), _TITLES + _CELL * column, _TITLES + _CELL * row
+        colour = (150, 225, 150) if right == given else (140, 140, 255) if given else (205, 205, 205)
+        picture[y : y + _CELL - 1, x : x + _CELL - 1] = colour if count else 245
+        _write(picture, str(count or ""), x + 3, y + 20)
+    return picture
+
+
 def write_jpeg(path: Path, image: np.ndarray) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(cv2.imencode(".jpg", image)[1].tobytes())
+
+
+def _write(picture: np.ndarray, text: str, x: int, y: int) -> None:
+    cv2.putText(picture, text, (x, y), _FONT, 0.42, (0, 0, 0), 1, cv2.LINE_AA)
+
+
+def _drawable(text: str) -> str:
+    """OpenCV 4's fonts have ASCII only."""
+    bare = "".join(each for each in unicodedata.normalize("NFKD", text) if not unicodedata.combining(each))
+    return bare.encode("ascii", "replace").decode()

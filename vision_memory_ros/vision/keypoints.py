@@ -10,6 +10,8 @@ from vision_memory_ros.vision.backbone import unit
 from vision_memory_ros.vision.frame import Frame, Region
 
 KEYPOINT = np.dtype([("point", np.float32, 2), ("descriptor", np.uint8, 128)])
+# Finding no matches is not a conflict: plain objects have none, and nor has the far side of any object.
+NO_EVIDENCE = 0.3
 _SIDE = 200
 _MOST = 200
 _AFFINE_POINTS = 3
@@ -26,16 +28,16 @@ def detect(frame: Frame, region: Region) -> np.ndarray:
 
 
 def agreement(seen: np.ndarray, taught: np.ndarray) -> float:
-    """From 0 to 1, by how many distinctive matches agree on one affine map."""
+    """From NO_EVIDENCE to 1, by how many distinctive matches agree on one affine map."""
     if min(len(seen), len(taught)) <= _AFFINE_POINTS:
-        return 0.0
+        return NO_EVIDENCE
     ours, theirs = (unit(np.sqrt(each["descriptor"], dtype=np.float32)) for each in (seen, taught))
     distances = 1 - ours @ theirs.T
     nearest, (first, second) = distances.argmin(axis=1), np.partition(distances, 1, axis=1)[:, :2].T
     sure = (first < 0.72 * second) & (distances.argmin(axis=0)[nearest] == np.arange(len(seen)))
     if sure.sum() <= _AFFINE_POINTS:
-        return 0.0
+        return NO_EVIDENCE
     points = seen["point"][sure], taught["point"][nearest[sure]]
     inliers = cv2.estimateAffine2D(*points, ransacReprojThreshold=6, maxIters=200)[1]
     beyond_chance = 0 if inliers is None else max(int(inliers.sum()) - _AFFINE_POINTS, 0)
-    return min(math.log1p(beyond_chance / 4) / 3, 1.0)
+    return NO_EVIDENCE + (1 - NO_EVIDENCE) * min(math.log1p(beyond_chance / 4) / 3, 1.0)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision.backbone import Backbone, Patches
+from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, unit
 from vision_memory_ros.vision.frame import Frame, Region
 from vision_memory_ros.vision.heads import covered
 from vision_memory_ros.vision.segment import is_blank, outline, rim
@@ -16,6 +16,7 @@ _MIN_PEAK = 0.3
 _BLOB_LEVEL = 0.5
 _UPSAMPLING = 4
 _SAME_PLACE = 0.6
+_FULL_SEPARATION = 0.75
 
 
 class Proposal(NamedTuple):
@@ -25,10 +26,14 @@ class Proposal(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """A region, and the mean of its patches' features in close-up."""
+    """A region in close-up: the mean of its patches' features, and how unlike them its surroundings are.
+
+    `separation` is low for a mere part of something, such as the logo that two different cartons share.
+    """
 
     region: Region
     features: np.ndarray
+    separation: float
 
 
 def propose(frame: Frame, patches: Patches, heads: np.ndarray, limit: int) -> list[Proposal]:
@@ -56,7 +61,7 @@ def look_closer(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) ->
 def look_at(backbone: Backbone, frame: Frame, region: Region) -> Candidate:
     """The close-up of a region whose outline is already known."""
     window = Window.close_up(region.box)
-    return _candidate(region, window, backbone.look(window.cut(frame.image)).features)
+    return _candidate(frame, region, window, backbone.look(window.cut(frame.image)).features)
 
 
 def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Proposal]:
@@ -92,8 +97,12 @@ def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> C
     visible = window.cover(window.box.shared(frame.bounds))
     mask = outline(pixels, (response - base) / (peak - base), window.cover(box), visible)
     region = Region.around(mask, window.box, frame.bounds)
-    return _candidate(region, window, features) if region else None
+    return _candidate(frame, region, window, features) if region else None
 
 
-def _candidate(region: Region, window: Window, features: np.ndarray) -> Candidate:
-    return Candidate(region, covered(features, window.patch_cover(region)).mean(axis=0))
+def _candidate(frame: Frame, region: Region, window: Window, features: np.ndarray) -> Candidate:
+    cover = window.patch_cover(region)
+    mean = covered(features, cover).mean(axis=0)
+    around = features[(cover < 0.1) & (window.patch_cover(window.box.shared(frame.bounds)) > 0.5), :WIDTH]
+    likeness = np.quantile(around @ unit(mean[:WIDTH]), 0.8) if len(around) else 0.5
+    return Candidate(region, mean, min(float(1 - likeness) / _FULL_SEPARATION, 1.0))

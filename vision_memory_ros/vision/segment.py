@@ -1,14 +1,13 @@
-"""Cuts an object out of its background: inside a box, or wherever it is being shown."""
+"""Cuts an object out of its background."""
 
 import cv2
 import numpy as np
 
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision.backbone import PATCH, Backbone, Patches, resized
+from vision_memory_ros.vision.backbone import Backbone, resized
 from vision_memory_ros.vision.frame import Frame, Region
 from vision_memory_ros.vision.window import Window
 
-SHOWN_PATCHES = 400
 _TEACHING_CLOSE_UP = 224
 _MIN_CONTRAST = 2.0
 _SHADES = 8 * 32 * 32
@@ -26,22 +25,6 @@ def object_in_box(backbone: Backbone, frame: Frame, box: Box) -> Region:
     return region if region and region.box.area > box.area / 4 else Region(box, np.full((8, 8), 255, np.uint8))
 
 
-def shown_object(frame: Frame, patches: Patches) -> Region | None:
-    """The thing near the middle that the model attends to, given the whole frame's patches. None in a blank frame."""
-    rows, columns = patches.attention.shape
-    pixels = resized(frame.image, columns * PATCH // 2, rows * PATCH // 2)
-    if is_blank(pixels):
-        return None
-    down, across = np.meshgrid(np.linspace(-0.5, 0.5, rows), np.linspace(-0.5, 0.5, columns), indexing="ij")
-    # A few patches soak up attention without showing anything, hence the cap.
-    interest = np.minimum(patches.attention, np.quantile(patches.attention, 0.9)) * np.exp(-8 * (down**2 + across**2))
-    interest = (interest / interest.max()).astype(np.float32)
-    belief = _spread(patches.features, interest**2, (1 - interest) ** 4 * (1 + 2 * rim(rows, columns)), 1.0)
-    belief = _spread(patches.features, belief > 0.7, belief < 0.45, 1.0)
-    mask = outline(pixels, belief - 0.05, resized(interest, pixels.shape[1], pixels.shape[0]))
-    return Region.around(mask, frame.bounds, frame.bounds)
-
-
 def outline(pixels: np.ndarray, belief: np.ndarray, seed: np.ndarray, allowed: np.ndarray | float = 1.0) -> np.ndarray:
     """Turns a coarse belief, about 1 on the object and 0 off it, into the one blob that holds most of `seed`.
 
@@ -50,8 +33,10 @@ def outline(pixels: np.ndarray, belief: np.ndarray, seed: np.ndarray, allowed: n
     belief = resized(belief.astype(np.float32), pixels.shape[1], pixels.shape[0])
     lab = cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab).astype(np.intp)
     shade = (lab[..., 0] >> 5 << 10) + (lab[..., 1] >> 3 << 5) + (lab[..., 2] >> 3)
+    # The deeper inside, the surer: the belief's rim is often background.
+    depth = cv2.distanceTransform((belief > 0.7).astype(np.uint8), cv2.DIST_L1, 3).clip(max=len(belief)) ** 2
     inside, outside = (
-        np.bincount(shade[sure], minlength=_SHADES) / max(sure.sum(), 1) + 1e-4 for sure in (belief > 0.7, belief < 0.3)
+        np.bincount(shade.ravel(), sure.ravel(), _SHADES) / max(sure.sum(), 1) + 1e-4 for sure in (depth, belief < 0.3)
     )
     by_colour = cv2.GaussianBlur((inside / (inside + outside)).astype(np.float32)[shade], (0, 0), 2)
     count, labels = cv2.connectedComponents(((belief + by_colour - 0.5) * allowed > 0.5).astype(np.uint8))

@@ -123,10 +123,14 @@ class Tracker:
             if fresh and index is not None:
                 track.evidence = {}
                 if track.result.name != sightings[index].seen.result.name:
+                    self._remember([track])
                     track.sighting, track.hits = sightings[index], 0
             track.hear(None if index is None else sightings[index], now)
+        held = [motion.pixels(track.box, self._bounds) for track in self.tracks if track.result.name or track in pairs]
         for index in sorted(set(range(len(objects))) - set(pairs.values())):
-            said = objects[index].seen.result
+            said, box = objects[index].seen.result, motion.pixels(boxes[index], self._bounds)
+            if not said.name and any(box.iou(other) > 2 * _SAME_OBJECT for other in held):
+                continue
             evidence = {said.name: said.confidence} if said.name else {}
             self.tracks.append(Track(next(self._ids), boxes[index], objects[index], evidence=evidence))
         self._end([track for track in self.tracks if self._is_over(track, now)])
@@ -145,7 +149,7 @@ class Tracker:
             ours, theirs = motion.pixels(track.box, self._bounds), motion.pixels(boxes[index], self._bounds)
             said, name, overlap = sightings[index].seen.result, track.result.name, ours.iou(theirs)
             same = bool(name) and said.name == name
-            wanted = index < reported or name or overlap > 2 * _SAME_OBJECT
+            wanted = index < reported or name
             if (overlap >= _SAME_OBJECT and wanted) or (same and ours.grown(max(ours[2:])).iou(theirs)):
                 options.append(((same, bool(said.name), said.runner_up == name, overlap), track, index))
         pairs: dict[Track, int] = {}
@@ -160,10 +164,13 @@ class Tracker:
         if track.missed_since is None:
             return False
         # One search's word is not enough to coast on.
-        return track.hits < 2 or now - track.missed_since >= self._coast_seconds * (
-            _HINTED_COAST if track.hinted else 1
-        )
+        limit = self._coast_seconds * (_HINTED_COAST if track.hinted else 1)
+        return track.hits < 2 or now - track.missed_since >= limit
 
     def _end(self, tracks: Sequence[Track]) -> None:
-        self.ended.extend(self.sighting(track) for track in tracks if track.result.name)
+        self._remember(tracks)
         self.tracks = [track for track in self.tracks if track not in tracks]
+
+    def _remember(self, tracks: Sequence[Track]) -> None:
+        """A name can be corrected for a while after it has gone."""
+        self.ended.extend(self.sighting(track) for track in tracks if track.result.name)

@@ -1,0 +1,101 @@
+"""Finds objects that nobody taught, among the clusters of a frame's patches."""
+
+import itertools
+
+import numpy as np
+
+from vision_memory_ros.records import Box
+from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, resized, unit
+from vision_memory_ros.vision.clusters import Clusters
+from vision_memory_ros.vision.frame import Frame, Region
+from vision_memory_ros.vision.segment import is_blank, outline, rim
+from vision_memory_ros.vision.window import Window
+
+_MIN_PROMINENCE = 2.5
+_MAX_SHARE = 0.8
+_MOST_CLUSTERS = 30
+_RELATED = 0.3
+_SAME_OBJECT = 0.35
+_SHOWN_SCALES = (196, 289, 400)
+# Clusters take in a halo of plain background, which colour can only remove if they are not fully believed.
+_MOST_BELIEF = 0.72
+_OUTLINE_PIXELS = 112
+
+
+def rank_clusters(frame: Frame, patches: Patches) -> list[Region]:
+    """The clusters that stand out most, in that order, with one for each place."""
+    rows, columns = patches.attention.shape
+    clusters = Clusters(patches.features)
+    attention = np.minimum(patches.attention, np.quantile(patches.attention, 0.98))
+    size = np.log(clusters.sizes)
+    # Weights from a softmax fit that ranks the labelled objects of three scene suites above their other clusters.
+    prominence = (
+        12.5 * clusters.contrast
+        - 5.5 * np.quantile(unit(clusters.sums) @ unit(patches.features[rim(rows, columns)]).T, 0.9, axis=1)
+        + 3.0 * size
+        - 0.32 * size**2
+        + 2.2 * clusters.sizes / clusters.boxes[:, 2:].prod(axis=1)
+        + np.log(clusters.total(attention / attention.mean()) / clusters.sizes)
+        - 1.4 * clusters.total(rim(rows, columns)) / np.sqrt(clusters.sizes)
+        - 4.2 * np.linalg.norm(clusters.sums, axis=1) / clusters.sizes
+    )
+    regions: list[Region] = []
+    while len(regions) < _MOST_CLUSTERS and prominence[index := prominence.argmax()] >= _MIN_PROMINENCE:
+        cells, members = Box(*clusters.boxes[index].tolist()), clusters.members[index]
+        # Its parts, and the groups it is in, must stand out all the more to be listed too.
+        prominence -= _RELATED * (clusters.total(members) > 0)
+        prominence[index] = -np.inf
+        box = cells.scaled(frame.bounds.width / columns, frame.bounds.height / rows).shared(frame.bounds)
+        if box.area and all(box.iou(other.box) <= _SAME_OBJECT for other in regions):
+            regions.append(Region(box, members[cells.slices].astype(np.uint8) * np.uint8(255)))
+    return regions
+
+
+def prominent_objects(frame: Frame, ranked: list[Region], taken: list[Box], limit: int) -> list[Region]:
+    """Outlines the first few clusters that are neither at `taken` nor a part of what is."""
+    free = (each for each in ranked if not any(_is_part(each.box, other) for other in taken))
+    outlined = (_snapped(frame, each) for each in free)
+    # A box round nearly everything is no object, and its crop would give the whole scene away to the AI.
+    objects = (each for each in outlined if each and each.box.area < _MAX_SHARE * frame.bounds.area)
+    return list(itertools.islice(objects, limit))
+
+
+def shown_object(backbone: Backbone, frame: Frame) -> Region | None:
+    """The thing near the middle that the model attends to; None in a blank frame.
+
+    Any one cluster is often only the label or the lid, so the likely clusters at several scales vote.
+    """
+    scale = 256 / np.sqrt(frame.bounds.area)
+    pixels = resized(frame.image, frame.bounds.width * scale, frame.bounds.height * scale)
+    if is_blank(pixels):
+        return None
+    votes = (_shown_vote(backbone.scan(frame.image, patches)) for patches in _SHOWN_SCALES)
+    belief = np.mean([resized(vote, pixels.shape[1], pixels.shape[0]) for vote in votes], axis=0)
+    mask = outline(pixels, np.minimum(1.3 * belief / belief.max(), _MOST_BELIEF), belief)
+    return Region.around(mask, frame.bounds, frame.bounds)
+
+
+def _shown_vote(patches: Patches) -> np.ndarray:
+    rows, columns = patches.attention.shape
+    clusters = Clusters(patches.features[..., :WIDTH])
+    down, across = np.meshgrid(np.linspace(-0.5, 0.5, rows), np.linspace(-0.5, 0.5, columns), indexing="ij")
+    # A few patches soak up attention without showing anything, hence the cap.
+    interest = np.minimum(patches.attention, np.quantile(patches.attention, 0.8)) * np.exp(-6 * (down**2 + across**2))
+    merit = clusters.total(interest / interest.sum()) - clusters.sizes / (rows * columns) + 0.3 * clusters.contrast
+    merit -= 0.05 * clusters.total(rim(rows, columns)) / np.sqrt(clusters.sizes)
+    weights = np.exp((merit - merit.max()) / 0.07)
+    return np.asarray(np.tensordot(weights / weights.sum(), clusters.members, 1), np.float32)
+
+
+def _snapped(frame: Frame, region: Region) -> Region | None:
+    """The cluster's blocky outline, pulled onto the object's edges."""
+    window = Window.close_up(region.box, _OUTLINE_PIXELS)
+    pixels, cover = window.cut(frame.image), window.cover(region)
+    if is_blank(pixels):
+        return None
+    visible = window.cover(window.box.shared(frame.bounds))
+    return Region.around(outline(pixels, cover * _MOST_BELIEF, cover, visible), window.box, frame.bounds)
+
+
+def _is_part(box: Box, whole: Box) -> bool:
+    return box.iou(whole) > _SAME_OBJECT or box.shared(whole).area > 0.7 * box.area

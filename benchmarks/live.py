@@ -11,7 +11,6 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from vision_memory_ros import srv
@@ -22,8 +21,8 @@ from vision_memory_ros.ros.harness import Harness
 LAPS = 3
 
 
-def stamp(message) -> float:
-    return message.header.stamp.sec + message.header.stamp.nanosec / 1e9
+def stamp(header: Header) -> float:
+    return header.stamp.sec + header.stamp.nanosec / 1e9
 
 
 def cpu_seconds(pid: int) -> float:
@@ -45,12 +44,10 @@ def measure(folder: Path, size: tuple[int, int]) -> None:
         robot.wait_ready()
         roi = to_roi(lesson.box.scaled(*scale))
         robot.call("teach", srv.Teach, name=lesson.name, roi=roi, image=to_image(frames[0], Header()))
-        stamps: list[float] = []
-        listener = robot.node.create_subscription(Image, "image", lambda image: stamps.append(stamp(image)), 100)
-        sent = robot.play(frames * LAPS)
+        stamps = [stamp(header) for header in robot.play(frames * LAPS)]
+        sent = len(stamps)
         time.sleep(1)
-        robot.node.destroy_subscription(listener)
-        results = {stamp(message): (at, message) for at, message in reversed(robot.drain())}
+        results = {stamp(message.header): (at, message) for at, message in reversed(robot.drain())}
         lags = np.array([results[sent_at][0] - sent_at for sent_at in sorted(results)]) * 1000
         right = sum(
             any(each.name and to_box(each.box).iou(truth) >= 0.5 for each in results[sent_at][1].results)

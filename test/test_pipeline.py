@@ -72,6 +72,18 @@ def test_teaching_says_what_is_wrong_with_a_view(memory, left):
     assert "tiny" in memory.teach("car wash", left, (399, 56, 21, 37)).advice[0]
 
 
+def test_a_rejected_concept_can_be_verified_or_taught_again(taught, left, right):
+    id = taught.teach("red bin", right, IN_RIGHT["red bin"]).id
+    taught.review.reject(id)
+    assert "red bin" not in named(taught.recognize(right))
+    taught.review.verify(id)
+    assert taught.records("tombstones") == []
+    assert "red bin" in named(taught.recognize(right))
+    taught.review.reject(id)
+    taught.teach("red bin", left, IN_LEFT["red bin"])
+    assert "red bin" in named(taught.recognize(right))
+
+
 def test_one_thing_under_two_names_is_unknown(taught, left, right):
     taught.teach("other bin", left, IN_LEFT["red bin"])
     assert list(named(taught.recognize(right))) == ["headlight"]

@@ -40,10 +40,7 @@ class Gallery:
         self._profile, self._threshold = Profile.seen(settings), settings.threshold
         self._descriptions = Descriptions([each for each in examples if not each.has_pixels], settings)
         seen = [each for each in examples if each.view.id in exemplars]
-        self._barred: dict[str, list[Look]] = {}
-        for each in seen:
-            if each.barred:
-                self._barred.setdefault(fold(each.concept.title), []).append(exemplars[each.view.id].look)
+        self._barred = [(each.concept, exemplars[each.view.id].look) for each in seen if each.barred]
         self._roster = Roster([each for each in seen if not each.barred])
         self._exemplars = [exemplars[each.view.id] for each in self._roster.examples]
         self._looks = Look.stacked([each.look for each in self._exemplars]) if self._exemplars else None
@@ -82,14 +79,15 @@ class Gallery:
 
     def bars(self, name: str, specimen: Specimen) -> bool:
         """Whether an admin has rejected this name for a look like this one."""
-        alike = self._profile.likeness(specimen.look, self._barred.get(fold(name), [])) >= calibration.SAME_LOOK
+        barred = [look for concept, look in self._barred if fold(concept.title) == fold(name)]
+        alike = self._profile.likeness(specimen.look, barred) >= calibration.SAME_LOOK
         return alike or self._descriptions.bars(name, specimen.measures.words)
 
     def _is_corrected(self, contender: Contender, specimen: Specimen) -> bool:
-        """A verified name yields only to a rejected look that is nearer than every view taught under it."""
+        """A verified concept yields only to a rejected view of its own that is nearer than all its taught ones."""
         if not contender.example.verified:
             return self.bars(contender.name, specimen)
-        if not (barred := self._barred.get(fold(contender.name))):
+        if not (barred := [look for concept, look in self._barred if concept.id == contender.example.concept.id]):
             return False
         pairs = zip(self._roster.examples, self._exemplars, strict=True)
         taught = [

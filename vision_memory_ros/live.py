@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import math
+import os
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -25,6 +27,12 @@ _AI_RETRY_SECONDS = 5.0
 _log = logging.getLogger(__name__)
 
 AskAi = Callable[[View], "Result | None"]
+
+
+def give_way() -> None:
+    """Lets the fast loop and DDS go ahead of this thread and those it starts. Only Linux has a niceness per thread."""
+    if sys.platform == "linux":
+        os.nice(5)
 
 
 @dataclass(frozen=True)
@@ -55,7 +63,7 @@ class Live:
         self._pipeline, self._settings, self._ask_ai, self._repeatable = pipeline, settings, ask_ai, repeatable
         self._tracker = Tracker(settings.track_coast_seconds)
         self._ended: list[Sighting] = []
-        self._searcher, self._asker = ThreadPoolExecutor(1, "search"), ThreadPoolExecutor(1, "ask")
+        self._searcher, self._asker = ThreadPoolExecutor(1, "search", give_way), ThreadPoolExecutor(1, "ask")
         self._search: Future[Findings] | None = None
         self._poll: Future[Version] | None = None
         self._question: tuple[Track, Future[Result | None]] | None = None

@@ -123,6 +123,7 @@ class Concepts:
     def bar(self, concept: Record, words: Appearance, pixels: bytes) -> Example:
         """Keeps a look that an admin says is not this concept."""
         view = replace(self._view(words, pixels, Source.ADMIN, ""), parent=concept.id, status=Status.REJECTED)
+        view = replace(view, extra=view.extra | {"correction": True})
         self.store.put([view, trust.tombstone(view)], "correct", {view.id: pixels})
         return Example(concept, view)
 

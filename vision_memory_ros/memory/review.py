@@ -10,7 +10,7 @@ from vision_memory_ros.memory.concepts import Concepts
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import FORGET, SHORT_ID, Change, Store
 from vision_memory_ros.memory.text import checked, fold
-from vision_memory_ros.records import Kind, Record, Status
+from vision_memory_ros.records import Kind, Record, Source, Status
 
 _REVIEWED = (Kind.DYNAMIC, Kind.CONCEPT, Kind.VIEW)
 
@@ -21,7 +21,7 @@ class Review:
     lens: Lens
 
     def verify(self, id: str) -> Record:
-        """A concept's id covers its name and first view. A view that the AI added later needs its own id."""
+        """A concept's id covers its name, its first view and an admin's. One the AI added later needs its own id."""
         with self.store.transaction():
             record = self._get(id, *_REVIEWED)
             covered = [record]
@@ -30,7 +30,8 @@ class Review:
                 # What the AI said with another view has not been shown.
                 covered.append(concept if concept.verified else replace(concept, content=record.content))
             elif record.kind is Kind.CONCEPT and not record.verified:
-                covered += [view for view in self._views(record) if view.id == record.extra.get("first_view")]
+                first = record.extra.get("first_view")
+                covered += [view for view in self._views(record) if view.id == first or _was_taught(view)]
             changed = [replace(each, status=Status.VERIFIED) for each in covered if not each.verified]
             if not changed and (waiting := [view.id[:SHORT_ID] for view in self._views(record) if _waits(view)]):
                 raise BadInput(f"{record.title} is verified already; these views await review: {', '.join(waiting)}")
@@ -140,6 +141,10 @@ class Review:
         if (holder := Concepts(self.store, self.lens).named(name)) and holder.id != concept.id:
             raise BadInput(f"{name!r} already names the concept {holder.id[:SHORT_ID]}; `merge` joins two concepts")
         return name
+
+
+def _was_taught(view: Record) -> bool:
+    return view.source is Source.ADMIN and not view.extra.get("correction")
 
 
 def _waits(view: Record) -> bool:

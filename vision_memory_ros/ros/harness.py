@@ -120,13 +120,14 @@ class Harness:
         self.wait_until(lambda: answered.wait(0.25), f"an answer from ~/{service}")
         return response.result()
 
-    def play(self, frames: Iterable[np.ndarray], rate: float = 30) -> int:
-        """Publishes frames as a camera would, and returns how many."""
-        started, count = time.monotonic(), 0
-        for count, pixels in enumerate(frames, 1):
-            self.camera.publish(to_image(pixels, Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera")))
-            time.sleep(max(started + count / rate - time.monotonic(), 0))
-        return count
+    def play(self, frames: Iterable[np.ndarray], rate: float = 30) -> list[Header]:
+        """Publishes frames as a camera would, and returns their headers."""
+        started, headers = time.monotonic(), []
+        for pixels in frames:
+            headers.append(Header(stamp=self.node.get_clock().now().to_msg(), frame_id="camera"))
+            self.camera.publish(to_image(pixels, headers[-1]))
+            time.sleep(max(started + len(headers) / rate - time.monotonic(), 0))
+        return headers
 
     def drain(self) -> list[tuple[float, LookupResultArray]]:
         return [self.results.get() for _ in range(self.results.qsize())]

@@ -16,6 +16,7 @@ from rclpy.task import Future
 
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.errors import VisionMemoryError
+from vision_memory_ros.live import give_way
 from vision_memory_ros.msg import Status
 from vision_memory_ros.ros.camera import Camera
 from vision_memory_ros.ros.services import Fields, Handler, Services
@@ -69,6 +70,7 @@ class VisionMemoryNode(Node):
         return Settings.from_names(values)
 
     def _load(self) -> None:
+        give_way()  # for the model's threads, which start here
         while not self._closing.is_set():
             try:
                 self._memory.prepare()

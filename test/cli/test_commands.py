@@ -22,6 +22,7 @@ def lines(output):
 
 
 def test_teach_then_recognize_with_an_unreadable_input(run, pictures):
+    assert "CPUExecutionProvider" in run("prepare")[1]
     assert run("teach", "red bin", "left.png", "--box", "547,181,71,73")[0] == 0
     status, output, errors = run("recognize", "--json", "--annotate", "out", "absent.png", "right.png")
     missing, found = lines(output)

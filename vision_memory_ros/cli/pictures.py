@@ -1,4 +1,4 @@
-"""The commands that take pictures: teach and recognize."""
+"""The commands that take pictures: teach and recognize, and prepare for them."""
 
 from __future__ import annotations
 
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
+    commands.add("prepare", _prepare, "fetch the model and build the caches now, before a robot goes offline")
     teach = commands.add("teach", _teach, "teach an object from pictures; all of them are stored, or none")
     teach.add_argument("name", nargs="?", metavar="NAME")
     teach.add_argument("images", nargs="*", metavar="IMAGE", type=Path)
@@ -40,6 +41,12 @@ def register(commands: Commands) -> None:
     for parser in (teach, recognize):
         parser.add_argument("--depth", metavar="PNG", type=Path, help="aligned 16-bit depth in mm, for one picture")
         parser.add_argument("--intrinsics", metavar="FX,FY,CX,CY", help="the camera's, with --depth")
+
+
+def _prepare(arguments: argparse.Namespace) -> None:
+    with open_memory(arguments) as memory:
+        memory.prepare()
+        print(f"Ready, on {memory.pipeline.backbone.provider}")
 
 
 def _teach(arguments: argparse.Namespace) -> None:

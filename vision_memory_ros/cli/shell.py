@@ -7,6 +7,9 @@ import sys
 from collections.abc import Callable
 from types import SimpleNamespace
 
+from prompt_toolkit import PromptSession
+from prompt_toolkit.completion import WordCompleter
+
 from vision_memory_ros.admin import OPERATIONS
 from vision_memory_ros.api import LISTS, VisionMemory, description
 from vision_memory_ros.cli.common import open_memory
@@ -35,13 +38,11 @@ class _Shell:
     def __init__(self, memory: VisionMemory) -> None:
         self._memory = memory
         self._read_item: Callable[[str], str] = _ask
-        if sys.stdin.isatty() and sys.stdout.isatty():
-            from prompt_toolkit import PromptSession
-            from prompt_toolkit.completion import NestedCompleter
-
+        if _is_interactive():
             # History stays in memory: on disk it would outlive `forget`, and keep the secrets that the store refused.
-            commands = {usage.split()[0]: None for usage in _HELP} | {":list": set(LISTS)}
-            self._read_item = PromptSession[str](completer=NestedCompleter.from_nested_dict(commands)).prompt
+            commands = [*(usage.split()[0] for usage in _HELP), *(f":list {what}" for what in LISTS)]
+            completer = WordCompleter(commands, sentence=True)
+            self._read_item = PromptSession[str](completer=completer, complete_while_typing=False).prompt
 
     def run(self) -> None:
         config = self._memory.ai.config
@@ -103,9 +104,14 @@ def _field(prompt: str) -> str:
 
 
 def _ask(prompt: str) -> str:
-    """Piped input is not echoed, so the line is ended here."""
+    if _is_interactive():
+        return PromptSession[str]().prompt(prompt)
     try:
         return input(prompt)
     finally:
-        if not sys.stdin.isatty():
-            print()
+        # Piped input is not echoed, so the line is ended here.
+        print()
+
+
+def _is_interactive() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()

@@ -12,12 +12,13 @@ from typing import Any, NamedTuple
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.evaluation import Label, Query
 from vision_memory_ros.memory.tables import located, read_rows
-from vision_memory_ros.memory.text import checked
+from vision_memory_ros.memory.text import checked, fold
 from vision_memory_ros.notation import box_from
 from vision_memory_ros.records import Box
 
 UNTAUGHT_FOLDER = "unknown"
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".bmp", ".tif", ".tiff"}
+_KINDS = ("scene", "video", "shown", "depth")
 _MOST_TAUGHT = 5
 
 _log = logging.getLogger(__name__)
@@ -30,7 +31,7 @@ class Lesson(NamedTuple):
 
 
 class Suite(NamedTuple):
-    """`kind` is scene or video, whose labels have boxes, or shown."""
+    """Labels have boxes unless `kind` is shown. The queries of a video are its frames, at 30 Hz."""
 
     kind: str
     lessons: list[Lesson]
@@ -67,11 +68,16 @@ def _listed_suite(path: Path) -> Suite:
     with located(str(path)):
         try:
             suite = json.loads(path.read_bytes())
+            if (kind := fold(suite["kind"])) not in _KINDS:
+                raise BadInput(f"its kind must be one of {', '.join(_KINDS)}")
+            lessons = [_lesson(view, path.parent) for view in suite["teach"]]
+            # Answers spell a name as it was first taught.
+            names = {fold(lesson.name): lesson.name for lesson in reversed(lessons)}
             queries = [
-                Query(path.parent / query["image"], [_label(thing) for thing in query["objects"]])
+                Query(path.parent / query["image"], [_label(thing, kind, names) for thing in query["objects"]])
                 for query in suite["queries"]
             ]
-            return Suite(suite["kind"], [_lesson(view, path.parent) for view in suite["teach"]], queries)
+            return Suite(kind, lessons, queries)
         except KeyError as error:
             raise BadInput(f"the field {error} is missing") from None
         except (ValueError, TypeError, AttributeError, RecursionError) as error:
@@ -95,8 +101,11 @@ def _lesson(row: Mapping[str, Any], folder: Path) -> Lesson:
     return Lesson(checked(name, "name"), folder / Path(checked(image, "image", 4096)).expanduser(), _box(row))
 
 
-def _label(row: Mapping[str, Any]) -> Label:
-    return Label(checked(row["name"], "name"), _box(row), bool(row.get("hard")))
+def _label(row: Mapping[str, Any], kind: str, names: Mapping[str, str]) -> Label:
+    name, box = checked(row["name"], "name"), _box(row)
+    if not box and kind != "shown":
+        raise BadInput(f"{name} has no box, which only a suite of the kind shown can do without")
+    return Label(names.get(fold(name), name), box, bool(row.get("hard")))
 
 
 def _box(row: Mapping[str, Any]) -> Box | None:

@@ -68,6 +68,8 @@ def test_evaluate_a_suite_leaves_the_users_store_alone(run, pictures, home):
     assert not home.exists()
     (pictures / "suite.json").write_text(json.dumps({**suite, "queries": [{}]}))
     assert "'image' is missing" in run("evaluate", ".")[2]
+    (pictures / "suite.json").write_text(json.dumps({**suite, "kind": "scenes"}))
+    assert "kind must be" in run("evaluate", ".")[2]
 
 
 def test_evaluate_a_folder_for_each_object(run, pictures, coffee, cat):

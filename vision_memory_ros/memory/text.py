@@ -39,7 +39,8 @@ def checked(text: str, what: str, limit: int = MAX_NAME, *, required: bool = Tru
         raise BadInput(f"the {what} holds the unprintable character U+{ord(found[0]):04X}")
     if required and not fold(text):
         raise BadInput(f"the {what} is empty")
-    return " ".join(text.split()) if limit <= MAX_NAME else text.strip()
+    # A Mac spells a folder's name decomposed.
+    return unicodedata.normalize("NFC", " ".join(text.split())) if limit <= MAX_NAME else text.strip()
 
 
 def checked_query(query: str) -> str:

@@ -119,10 +119,6 @@ class Live:
             return found
         raise BadInput(f"there is no track {track_id}; ~/results gives the current ones")
 
-    @property
-    def closed(self) -> bool:
-        return self._closed
-
     def close(self) -> None:
         with self._changed:
             self._closed = True

@@ -37,9 +37,9 @@ def ai(monkeypatch):
 
 
 @pytest.fixture
-def memory_with_ai(ai):
-    with VisionMemory() as memory:
-        yield memory
+def memory_with_ai(ai, request):
+    """Opened only now, since a memory reads the AI's address as it opens."""
+    return request.getfixturevalue("memory")
 
 
 @pytest.fixture

@@ -5,6 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from vision_memory_ros.ai import AiClient, AiFailure
@@ -52,7 +53,9 @@ class Chain:
 
     def ask(self, question: Question) -> Result:
         result, steps = Result(), []
-        for layer, step in zip(LAYERS, (self._static, self._dynamic, self._conceptual, self._artificial), strict=True):
+        static, dynamic = partial(self._facts, Kind.STATIC), partial(self._facts, Kind.DYNAMIC)
+        layers: list[Callable[[Question], Answer]] = [static, dynamic, self._conceptual, self._artificial]
+        for layer, step in zip(LAYERS, layers, strict=True):
             started = time.perf_counter()
             if result.name:
                 answer = Answer(Outcome.NOT_REACHED, f"{result.layer} answered")
@@ -67,13 +70,10 @@ class Chain:
         facts = tuple(fact for fact in named if fact.id != result.id)
         return replace(result, query=question.text, facts=facts, steps=tuple(steps))
 
-    def _static(self, question: Question, kind: Kind = Kind.STATIC) -> Answer:
+    def _facts(self, kind: Kind, question: Question) -> Answer:
         if not question.text:
             return Answer(Outcome.SKIPPED, "no text to look up")
         return Facts(self._store, question.lens).answer(kind, question.text, exact=question.exact)
-
-    def _dynamic(self, question: Question) -> Answer:
-        return self._static(question, Kind.DYNAMIC)
 
     def _conceptual(self, question: Question) -> Answer:
         if question.camera:

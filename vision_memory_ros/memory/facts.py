@@ -98,14 +98,13 @@ class Facts:
 
         Raises BadInput if anyone but an admin repeats a rejected claim.
         """
-        scope, key = self.lens.scopes[0], trust.claim_key(fact.title, fact.content)
+        scope = self.lens.scopes[0]
         with self.store.transaction():
             if fact.source is not Source.ADMIN and trust.claim_is_barred(
                 self.store, self.lens, fact.title, fact.content
             ):
                 raise BadInput("an admin has rejected that claim; `lift` allows it again")
-            same_title = self.store.titled(Kind.DYNAMIC, fact.title, [scope])
-            old = next((old for old in same_title if trust.claim_key(old.title, old.content) == key), None)
+            old = self.same_claim(fact, [scope])
             if (
                 old
                 and fact.source is not Source.ADMIN
@@ -117,6 +116,11 @@ class Facts:
             return self.store.put(
                 [replace(fact, scope=scope, id=old.id if old else fact.id)], "edit" if old else "add"
             )[0]
+
+    def same_claim(self, fact: Record, scopes: Sequence[str]) -> Record | None:
+        """The dynamic fact in these scopes that says the same, whatever its status."""
+        key, namesakes = trust.claim_key(fact.title, fact.content), self.store.titled(Kind.DYNAMIC, fact.title, scopes)
+        return next((old for old in namesakes if trust.claim_key(old.title, old.content) == key), None)
 
     def _own_static(self, key: str) -> Record | None:
         return next(iter(self.store.keyed(Kind.STATIC, key, self.lens.scopes[:1])), None)

@@ -48,11 +48,8 @@ class Seed:
             seeded = facts.seed_static(self.static or [], mirror=mirror and self.static is not None)
             added = 0
             for fact in self.dynamic:
-                key = trust.claim_key(fact.title, fact.content)
-                known = (
-                    trust.claim_key(old.title, old.content) for old in store.titled(Kind.DYNAMIC, fact.title, scopes)
-                )
-                if key not in known and not trust.claim_is_barred(store, facts.lens, fact.title, fact.content):
+                barred = trust.claim_is_barred(store, facts.lens, fact.title, fact.content)
+                if not barred and not facts.same_claim(fact, scopes):
                     added += bool(facts.add_dynamic(fact))
             looks = {(fold(each.concept.title), each.words) for each in concepts.examples()} if self.concepts else set()
             for name, words in self.concepts:

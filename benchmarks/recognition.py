@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from suites import SCENES, SHOWN, taught  # isort: split
+from suites import SCENES, SHOWN, depth_frames, labelled_boxes, taught  # isort: split
 
 import cv2
 import numpy as np
@@ -16,6 +16,7 @@ import numpy as np
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.evaluation import Label, Query, Tally
 from vision_memory_ros.lessons import Suite, read_suite
+from vision_memory_ros.vision.frame import Frame
 
 Change = Callable[[np.ndarray, list[Label]], tuple[np.ndarray, list[Label]]]
 STRIDE = 3
@@ -35,6 +36,11 @@ def exposed(gain: float) -> Change:
     return lambda image, labels: (cv2.LUT(image, table), labels)
 
 
+def warmer(image: np.ndarray, labels: list[Label]) -> tuple[np.ndarray, list[Label]]:
+    """A lamp's light, with the camera's white balance left at daylight."""
+    return cv2.multiply(image, (0.75, 0.9, 1.0, 0), dtype=cv2.CV_8U), labels
+
+
 def twice(image: np.ndarray, labels: list[Label]) -> tuple[np.ndarray, list[Label]]:
     copies = [each._replace(box=each.box._replace(x=each.box.x + image.shape[1])) for each in labels]
     return np.hstack([image, image]), labels + copies
@@ -49,7 +55,8 @@ def a_third(image: np.ndarray, labels: list[Label]) -> tuple[np.ndarray, list[La
 
 def stress(name: str, suites: dict[str, Suite]) -> dict[str, float]:
     queries = suites[name].queries[::STRIDE]
-    changes = {"unchanged": exposed(1), "half": exposed(0.5), "double": exposed(2), "twice": twice, "third": a_third}
+    changes = {"unchanged": exposed(1), "half": exposed(0.5), "double": exposed(2), "warmer": warmer}
+    changes |= {"twice": twice, "third": a_third}
     with taught(suites[name].lessons) as memory:
         return {what: scored(memory, queries, change) for what, change in changes.items()}
 
@@ -74,13 +81,35 @@ def sparse(name: str, suites: dict[str, Suite]) -> dict[str, float]:
     return {"one view": one_view.figures()["score"], "one concept": alone.figures()["score"]}
 
 
+def boxed(queries: list[Query], pictures: Iterable[Path | Frame], **settings: str) -> float:
+    """The share of the labelled objects that an empty memory puts a box on."""
+    hits = []
+    with taught([], **settings) as memory:
+        for query, picture in zip(queries, pictures, strict=True):
+            boxes = [seen.box for seen in memory.recognize(picture)]
+            hits += [any(each.box.iou(box) >= 0.5 for box in boxes) for each in query.labels if not each.hard]
+    return statistics.mean(hits)
+
+
 def unknown(name: str, suites: dict[str, Suite]) -> dict[str, float]:
-    boxed = []
-    with taught([]) as memory:
-        for image, labels in suites[name].queries:
-            boxes = [seen.box for seen in memory.recognize(image)]
-            boxed += [any(each.box.iou(box) >= 0.5 for box in boxes) for each in labels if not each.hard]
-    return {"boxed": statistics.mean(boxed)}
+    return {"boxed": boxed(suites[name].queries, (query.image for query in suites[name].queries))}
+
+
+def depth(name: str, suites: dict[str, Suite]) -> dict[str, float]:
+    queries = suites[name].queries
+    frames = depth_frames(queries[0].image.parents[1])
+    return {"boxed": boxed(queries, frames), "boxed with no model": boxed(queries, frames, backbone="none")}
+
+
+def plain(name: str, suites: dict[str, Suite]) -> dict[str, float]:
+    """With `backbone: none`. The scenes are asked with their labelled boxes."""
+    kind, lessons, queries = suites[name]
+    tally = Tally(boxed=kind != "shown")
+    with taught(lessons, backbone="none") as memory:
+        for query in queries:
+            if (boxes := labelled_boxes(query)) or not tally.boxed:
+                tally.add(query.labels, memory.recognize(query.image, boxes))
+    return tally.figures()
 
 
 def together(suites: dict[str, Suite]) -> None:
@@ -91,6 +120,7 @@ def together(suites: dict[str, Suite]) -> None:
 
 
 TRIALS = {stress: SCENES, foreign: SCENES, sparse: SCENES, unknown: ("boards", "drinks", "rgbd")}
+TRIALS |= {depth: ("rgbd",), plain: (*SCENES, "eth80")}
 
 
 def main(data: Path, wanted: list[str]) -> None:

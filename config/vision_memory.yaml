@@ -9,18 +9,24 @@
     scope: ""
     # A seed file that the node applies as it starts. Applying it again changes nothing.
     seed_file: ""
+    # dinov2-small, none. With none, objects need depth, a box or a plain background.
+    backbone: "dinov2-small"
+    # auto, tensorrt, cuda, cpu. Where the model runs; auto is the first that works.
+    provider: "auto"
     # Threads for the model. 0: one a core, at most 4. From 0 to 64.
     threads: 0
     # Least score that names an object. Lower gives more wrong names. From 0 to 1.
     threshold: 0.65
     # Patches a frame. More finds smaller objects, more slowly. From 100 to 4000.
-    search.patches: 1000
+    search.patches: 768
     # Most objects in a frame; verifying each costs a small model pass. From 1 to 100.
     search.max_objects: 10
-    # Most searches a second. Lower frees CPU, names later. From 0.1 to 100.
-    search.max_rate: 10.0
+    # Most searches a second. Higher names new objects sooner. From 0.1 to 100.
+    search.max_rate: 2.0
     # Searches a second while nothing moves. From 0.01 to 100.
     search.min_rate: 0.5
+    # Most looks a second at named objects that move. From 0.1 to 100.
+    track.recheck_rate: 6.0
     # How long a track lasts once searches stop finding it. From 0 to 60.
     track.coast_seconds: 1.0
     # False removes the services that write, and lookups learn nothing.
@@ -38,4 +44,4 @@
     # A part that conflicts stops a described concept from answering.
     described.veto: true
     # For a camera object: shape, colour, size, texture, aspect, context, semantic. From 0 to 1.
-    seen.weights: [0.093, 0.246, 0.1, 0.204, 0.015, 0.02, 0.322]
+    seen.weights: [0.033, 0.258, 0.1, 0.184, 0.01, 0.02, 0.395]

@@ -52,6 +52,25 @@ def test_two_copies_are_two_objects(taught, right):
     ]
 
 
+def test_supplied_boxes_get_one_result_each_in_order(taught, right):
+    boxes = [IN_RIGHT["headlight"], Box(20, 20, 90, 90), IN_RIGHT["red bin"]]
+    assert [seen.result.name for seen in taught.recognize(right, boxes)] == ["headlight", "", "red bin"]
+    with pytest.raises(BadInput, match="outside"):
+        taught.recognize(right, [(900, 0, 50, 50)])
+    with pytest.raises(BadInput, match="too many"):
+        taught.recognize(right, boxes * 34)
+
+
+def test_between_searches_a_moving_object_is_rechecked_and_a_new_one_waits_for_the_next(taught, right):
+    live, hidden = taught.live(repeatable=True), right.copy()
+    hidden[IN_RIGHT["headlight"].grown(30).slices] = 90
+    frames = [np.roll(right if number else hidden, -2 * number, axis=1) for number in range(16)]
+    found = [named(live.step(Frame(image, stamp=n / 30), n / 30)) for n, image in enumerate(frames)]
+    assert [list(each) for each in found[:15]] == [["red bin"]] * 15
+    assert sorted({round(each["red bin"].confirmed_at * 30) for each in found}) == [0, 5, 10, 15]
+    assert "headlight" in found[15]
+
+
 def test_teaching_finds_the_object_being_shown(memory, coffee):
     assert memory.teach("cup", coffee).box.iou(Box(75, 15, 410, 375)) > 0.5
     assert list(named(memory.recognize(cv2.resize(coffee, None, fx=0.7, fy=0.7)[:, ::-1]))) == ["cup"]
@@ -61,7 +80,7 @@ def test_objects_that_nobody_taught_are_reported_without_a_name(memory, right):
     objects = memory.recognize(right)
     assert 1 < len(objects) <= 10
     assert {(seen.result.name, seen.result.layer) for seen in objects} == {("", "none")}
-    assert objects[0].box.iou(MOTORCYCLE_IN_RIGHT) > 0.7
+    assert max(seen.box.iou(MOTORCYCLE_IN_RIGHT) for seen in objects[:3]) > 0.7
     assert memory.recognize(np.full_like(right, 90)) == []
 
 

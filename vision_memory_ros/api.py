@@ -5,7 +5,7 @@ from __future__ import annotations
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -44,6 +44,7 @@ __all__ = ["BadInput", "Settings", "VisionMemory", "VisionMemoryError", "descrip
 
 FRAME_RATE = 30
 MAX_TIMEOUT = 300.0
+MAX_BOXES = 100
 LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONCEPT, "tombstones": Kind.TOMBSTONE}
 
 
@@ -162,6 +163,13 @@ class VisionMemory:
         """Loads the model, the scorer and the concepts now, so that the first frame need not wait."""
         self.pipeline.curator.gallery()
 
+    def accelerate(self, stop: threading.Event | None = None) -> None:
+        """Builds the engine of a faster provider, if there is one, and moves to it. Other threads carry on."""
+        from vision_memory_ros.vision.model import accelerate
+
+        if backbone := self.pipeline.backbone:
+            accelerate(backbone, self.settings, stop or threading.Event())
+
     def view(self, picture: Picture, box: Iterable[int] | None = None) -> View:
         """The object in `box` (x, y, width, height), or else the one being shown."""
         return self._teacher.view(_frame(picture), None if box is None else Box(*box))
@@ -205,10 +213,16 @@ class VisionMemory:
         confirmed = wrong and right and wrong == self._concepts.named(right)
         self._teacher.correct(sighting.view, None if confirmed else wrong, right)
 
-    def recognize(self, picture: Picture, *, use_ai: bool = False) -> list[SeenObject]:
-        """The objects in one picture. With `use_ai`, the crop of each unknown one goes to the AI."""
-        objects = []
-        for number, (seen, view) in enumerate(self.pipeline.search(_frame(picture)).objects, 1):
+    def recognize(
+        self, picture: Picture, boxes: Sequence[Iterable[int]] = (), *, use_ai: bool = False
+    ) -> list[SeenObject]:
+        """The objects in a picture, or the one in each of `boxes`. With `use_ai`, unknown ones' crops go to the AI."""
+        frame, objects = _frame(picture), []
+        if len(boxes) > MAX_BOXES:
+            raise BadInput(f"{len(boxes)} boxes are too many; the limit is {MAX_BOXES}")
+        given = [frame.checked(Box(*box)) for box in boxes]
+        sightings = self.pipeline.inspect(frame, given) if given else self.pipeline.search(frame).objects
+        for number, (seen, view) in enumerate(sightings, 1):
             result = self.lookup(view=view, use_ai=True) if use_ai and not seen.result.name else seen.result
             objects.append(replace(seen, result=result, track_id=number))
         return objects

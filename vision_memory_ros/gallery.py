@@ -14,19 +14,23 @@ from vision_memory_ros.memory.described import Descriptions
 from vision_memory_ros.memory.ranking import Contender, Roster, decide
 from vision_memory_ros.memory.scorer import SEMANTIC, SHAPE, TEXTURE, Look, Profile
 from vision_memory_ros.memory.text import fold
-from vision_memory_ros.records import Answer, Outcome
+from vision_memory_ros.records import Answer, Outcome, Result
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Exemplar, Specimen, load_exemplar, load_sketch
 from vision_memory_ros.vision import heads, keypoints
-from vision_memory_ros.vision.backbone import FEATURES, Backbone
+from vision_memory_ros.vision.backbone import FEATURES, Backbone, unit
 
 # Bounds on the work of a rebuild and of a match, however much has been taught.
 _MOST_SKETCHES = 128
-_MOST_KEYPOINT_VIEWS = 15
+_MOST_KEYPOINT_VIEWS = 12
+# Below these log odds before keypoints, they are not worth computing.
+_HOPELESS = -5.0
+# Of the semantic evidence, the judging head's share; the rest is the likeness to the mean of the concept's views.
+_JUDGE_SHARE = 0.25
 
 
 class Gallery:
-    """`heads` has a column for each group of the roster."""
+    """`heads`, which find the concepts, has a column for each group of the roster."""
 
     def __init__(
         self,
@@ -44,12 +48,19 @@ class Gallery:
         self._roster = Roster([each for each in seen if not each.barred])
         self._exemplars = [exemplars[each.view.id] for each in self._roster.examples]
         self._looks = Look.stacked([each.look for each in self._exemplars]) if self._exemplars else None
-        self.heads = self._solve(sketch)
+        self._calibration = calibration.CALIBRATIONS[settings.backbone]
+        self.heads, self._judges = self._solve(sketch)
+        self._prototypes = unit(self._means([each.look.vector(SEMANTIC) for each in self._exemplars]))
+
+    def head(self, result: Result) -> np.ndarray | None:
+        """The head that finds what was so named; None if there is no model, or no picture of it."""
+        group = self._roster.numbers.get((fold(result.name), result.verified))
+        return None if group is None or not self.heads[:, group].any() else self.heads[:, group]
 
     def match(self, specimen: Specimen) -> Answer:
         contenders = self.contenders(specimen)
         allowed = [each for each in contenders if not self._is_corrected(each, specimen)]
-        answer = decide(allowed, calibration.confidence, self._profile, self._threshold)
+        answer = decide(allowed, self._calibration.confidence, self._profile, self._threshold)
         if len(allowed) < len(contenders) and not answer.result.name:
             return Answer(Outcome.MISS, "an admin has rejected the nearest name for this look")
         return answer if answer.result.name else self.match_words(specimen, answer)
@@ -63,15 +74,18 @@ class Gallery:
         """Scores every view, then scores the best few again with keypoints, which are too slow for all."""
         if self._looks is None:
             return []
-        evidence = np.zeros(self._looks.numbers.shape, np.float32)
-        evidence[:, SEMANTIC] = (specimen.close_up.features @ self.heads)[self._roster.groups]
-        evidence[:, SHAPE], evidence[:, TEXTURE] = specimen.close_up.separation, keypoints.NO_EVIDENCE
-        scores = self._profile.score(specimen.look, self._looks, evidence)
+        look, evidence = specimen.look(), np.zeros(self._looks.numbers.shape, np.float32)
+        evidence[:, TEXTURE] = keypoints.NO_EVIDENCE
+        if close_up := specimen.close_up():
+            judged, alike = close_up.features @ self._judges, self._prototypes @ close_up.details
+            evidence[:, SEMANTIC] = (_JUDGE_SHARE * judged + (1 - _JUDGE_SHARE) * alike)[self._roster.groups]
+            evidence[:, SHAPE] = close_up.separation
+        scores = self._profile.score(look, self._looks, evidence)
         rows = self._roster.shortlist(scores)
-        if scores.totals.max() > calibration.HOPELESS:
+        if self._calibration.log_odds(scores.totals.max(), views=3) > _HOPELESS:
             for row in rows[:_MOST_KEYPOINT_VIEWS]:
-                evidence[row, TEXTURE] = keypoints.agreement(specimen.keypoints, self._exemplars[row].keypoints)
-        parts = self._profile.score(specimen.look, self._looks.rows(rows), evidence[rows]).parts
+                evidence[row, TEXTURE] = keypoints.agreement(specimen.keypoints(), self._exemplars[row].keypoints)
+        parts = self._profile.score(look, self._looks.rows(rows), evidence[rows]).parts
         # The light may be like one view's and the pose like another's.
         groups = self._roster.groups[rows]
         firsts = np.sort(np.unique(groups, return_index=True)[1])
@@ -80,7 +94,7 @@ class Gallery:
     def bars(self, name: str, specimen: Specimen) -> bool:
         """Whether an admin has rejected this name for a look like this one."""
         barred = [look for concept, look in self._barred if fold(concept.title) == fold(name)]
-        alike = self._profile.likeness(specimen.look, barred) >= calibration.SAME_LOOK
+        alike = bool(barred) and self._profile.likeness(specimen.look(), barred) >= calibration.SAME_LOOK
         return alike or self._descriptions.bars(name, specimen.measures.words)
 
     def _is_corrected(self, contender: Contender, specimen: Specimen) -> bool:
@@ -93,29 +107,33 @@ class Gallery:
         taught = [
             ours.look for each, ours in pairs if each.verified and each.concept.id == contender.example.concept.id
         ]
-        return self._profile.likeness(specimen.look, barred) > self._profile.likeness(specimen.look, taught)
+        return self._profile.likeness(specimen.look(), barred) > self._profile.likeness(specimen.look(), taught)
 
     def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
         """Verified heads are solved from verified views alone; the others from all views."""
         roster = self._roster
-        means = np.zeros((len(roster.verified), FEATURES))
-        for group, exemplar in zip(roster.groups, self._exemplars, strict=True):
-            means[group] += exemplar.mean
-        means /= np.bincount(roster.groups)[:, None]
-        solved = np.zeros(means.T.shape, np.float32)
+        means = self._means([each.mean for each in self._exemplars])
+        solved = np.zeros((2, FEATURES, len(means)), np.float32)
         for trust in set(roster.verified.tolist()):
             ids = [each.view.id for each in roster.examples if each.verified or not trust]
             sketches = [each for each in map(sketch, ids[:: math.ceil(len(ids) / _MOST_SKETCHES)]) if each is not None]
             if sketches:
                 wanted = roster.verified == trust
-                solved[:, wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
+                solved[..., wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
         return solved
+
+    def _means(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
+        """From a vector for each view to one for each group."""
+        sums = np.zeros((len(self._roster.verified), len(vectors[0]) if vectors else 0), np.float32)
+        for group, vector in zip(self._roster.groups, vectors, strict=True):
+            sums[group] += vector
+        return sums / np.bincount(self._roster.groups)[:, None].astype(np.float32)
 
 
 class Curator:
     """Hands out the gallery of the store as it is now, whichever program last changed it."""
 
-    def __init__(self, concepts: Concepts, backbone: Backbone, settings: Settings) -> None:
+    def __init__(self, concepts: Concepts, backbone: Backbone | None, settings: Settings) -> None:
         self._concepts, self._backbone, self._settings = concepts, backbone, settings
         self._exemplars: dict[str, Exemplar] = {}
         self._gallery: Gallery | None = None
@@ -130,6 +148,10 @@ class Curator:
                 loaded = ((id, self._exemplars.get(id) or load_exemplar(store, self._backbone, id)) for id in ids)
                 self._exemplars = {id: exemplar for id, exemplar in loaded if exemplar}
                 self._gallery = Gallery(
-                    version, examples, self._exemplars, lambda id: load_sketch(store, id), self._settings
+                    version,
+                    examples,
+                    self._exemplars,
+                    lambda id: load_sketch(store, self._backbone, id),
+                    self._settings,
                 )
             return self._gallery

@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.pipeline import Findings, Pipeline, Version
@@ -68,7 +69,8 @@ class Live:
         self._poll: Future[Version] | None = None
         self._question: tuple[Track, Future[Result | None]] | None = None
         self._asked: set[int] = set()
-        self._started = self._searched = self._polled = self._refused = self._wanted = -math.inf
+        self._rechecking = False
+        self._looked = self._started = self._searched = self._polled = self._refused = self._wanted = -math.inf
         # Searches since the scene last changed: a few settle which unknown objects are really there.
         self._repeats = 0
         self._version: Version | None = None
@@ -86,6 +88,8 @@ class Live:
         self._collect(taken)
         if self._search is None and self._is_due(taken):
             self._start(frame, taken)
+        elif self._search is None and taken - self._looked >= 1 / self._settings.track_recheck_rate - 1e-6:
+            self._recheck(frame, taken)
         self._consult_ai(taken)
         return self._show(frame, taken)
 
@@ -132,7 +136,7 @@ class Live:
         return (
             now - self._started >= 1 / self._settings.search_min_rate
             or self._wanted >= self._started
-            or any(track.result.name and track.state is not TrackState.CONFIRMED for track in self._tracker.tracks)
+            or any(track.result.name and track.state is TrackState.COASTING for track in self._tracker.tracks)
             or self._repeats < _STABLE_HITS
             or self._tracker.scene_changed
             or self._memory_changed(now)
@@ -152,7 +156,17 @@ class Live:
     def _start(self, frame: Frame, now: float) -> None:
         self._repeats = 1 if self._tracker.scene_changed else self._repeats + 1
         self._tracker.mark()
-        self._search, self._started, self._poll = self._searcher.submit(self._pipeline.search, frame), now, None
+        self._started, self._poll = now, None
+        self._submit(partial(self._pipeline.search, frame), now, rechecking=False)
+
+    def _recheck(self, frame: Frame, now: float) -> None:
+        if tracks := self._tracker.unsettled:
+            self._tracker.mark(tracks)
+            objects = [self._tracker.sighting(track).seen for track in tracks]
+            self._submit(partial(self._pipeline.recheck, frame, objects), now, rechecking=True)
+
+    def _submit(self, search: Callable[[], Findings], now: float, *, rechecking: bool) -> None:
+        self._search, self._looked, self._rechecking = self._searcher.submit(search), now, rechecking
         if self._repeatable:
             self._search.result()
             self._collect(now)
@@ -170,7 +184,8 @@ class Live:
             return True
         fresh = self._version is not None and findings.version.concepts != self._version.concepts
         self._tracker.absorb(findings.objects, findings.doubtful, now, fresh=fresh)
-        self._searched, self._version = self._started, findings.version
+        if not self._rechecking:
+            self._searched, self._version = self._started, findings.version
         return True
 
     def _consult_ai(self, now: float) -> None:

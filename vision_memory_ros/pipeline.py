@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -16,15 +17,23 @@ from vision_memory_ros.memory.scorer import Look, Profile
 from vision_memory_ros.records import Answer, Appearance, Box, Kind, Outcome, SeenObject
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Specimen
+from vision_memory_ros.vision.appearance import Measures
 from vision_memory_ros.vision.clusters import Clusters
 from vision_memory_ros.vision.discover import prominent_objects, rank_clusters
-from vision_memory_ros.vision.frame import Frame
+from vision_memory_ros.vision.foreground import foreground
+from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Region
 from vision_memory_ros.vision.model import load_backbone
-from vision_memory_ros.vision.search import Proposal, look_closer, propose
+from vision_memory_ros.vision.search import is_overlooked, look_closer, propose
+from vision_memory_ros.vision.segment import object_in_box
 from vision_memory_ros.vision.track import Sighting
 from vision_memory_ros.vision.view import View
 
 _NOTHING_ALIKE = Answer(Outcome.MISS, "the search found no taught concept here")
+
+_COPY_MARGIN = 0.12
+
+# Work for a worker: it outlines a possible object, or gives None if there is none after all.
+Candidate = Callable[[], "Specimen | None"]
 
 
 class Version(NamedTuple):
@@ -35,7 +44,7 @@ class Version(NamedTuple):
 
 
 class Findings(NamedTuple):
-    """`objects` are named, or unknown and prominent. `doubtful` only resemble a concept, which sustains tracks."""
+    """`objects` are named, or unknown and prominent. `doubtful` can sustain a track, but start none."""
 
     objects: list[Sighting]
     doubtful: list[Sighting]
@@ -46,41 +55,86 @@ class Pipeline:
     """Safe to call from several threads. Making one loads the model, and downloads it the first time."""
 
     def __init__(self, concepts: Concepts, chain: Chain, settings: Settings) -> None:
-        self.backbone = load_backbone(settings)
+        self.backbone = None if settings.backbone == "none" else load_backbone(settings)
         self.curator = Curator(concepts, self.backbone, settings)
         self._concepts, self._chain, self._settings = concepts, chain, settings
         # One candidate's NumPy and OpenCV work fills the gaps in another's model pass.
-        self._workers = ThreadPoolExecutor(self.backbone.threads, "candidate")
+        self._workers = ThreadPoolExecutor(settings.thread_count, "candidate")
         _compile_kernels()
+
+    @property
+    def provider(self) -> str:
+        return self.backbone.provider if self.backbone else "none"
 
     def version(self) -> Version:
         return Version(self._concepts.version, self._concepts.store.version(Kind.STATIC, Kind.DYNAMIC))
 
     def search(self, frame: Frame) -> Findings:
         version, gallery, limit = self.version(), self.curator.gallery(), self._settings.search_max_objects
-        patches = self.backbone.scan(frame.image, self._settings.search_patches)
-        proposals = propose(frame, patches, gallery.heads, limit)
-        ranked = self._workers.submit(rank_clusters, frame, patches)
-        judged = [each for each in self._workers.map(lambda each: self._judge(frame, each, gallery), proposals) if each]
+        candidates, ranked = self.candidates(frame, gallery)
+        judged = self._judged(candidates, gallery)
         named = distinct([each for each in judged if each.seen.result.name])
         doubtful = [each for each in judged if not each.seen.result.name]
+        if not self.backbone:
+            return Findings([*named, *doubtful], [], version)
         regions = prominent_objects(frame, ranked.result(), [each.seen.box for each in named], limit - len(named))
         unknown = self._workers.map(lambda region: self._unknown(View(frame, region), doubtful, gallery), regions)
         return Findings([*named, *unknown], doubtful, version)
 
-    def candidate(self, frame: Frame, proposal: Proposal, gallery: Gallery) -> Specimen | None:
-        """What the dense search proposed, outlined in close-up but not yet verified."""
-        found = look_closer(self.backbone, frame, proposal.box, gallery.heads[:, proposal.head])
-        return Specimen(self.backbone, View(frame, found.region), found) if found else None
+    def candidates(self, frame: Frame, gallery: Gallery) -> tuple[list[Candidate], Future[list[Region]]]:
+        """What may be a taught object, and the things that stand out, which are ranked meanwhile."""
+        limit = self._settings.search_max_objects
+        if not self.backbone:
+            regions = self._workers.submit(foreground, frame)
+            return [partial(Specimen, None, View(frame, region)) for region in regions.result()[:limit]], regions
+        patches = self.backbone.scan(frame.image, self._settings.search_patches)
+        ranked = self._workers.submit(rank_clusters, frame, patches)
+        proposals = propose(frame, patches, gallery.heads, limit)
+
+        def foremost() -> Specimen | None:
+            """Heads often respond to only a part of a large object, which the clusters have whole."""
+            for region in prominent_objects(frame, ranked.result()[:1], [], 1):
+                if is_overlooked(region, proposals):
+                    return Specimen(self.backbone, View(frame, region))
+            return None
+
+        heads = gallery.heads
+        return [
+            *(partial(self._proposed, frame, each.box, heads[:, each.head]) for each in proposals),
+            foremost,
+        ], ranked
+
+    def inspect(self, frame: Frame, boxes: Sequence[Box]) -> list[Sighting]:
+        """What is in each of these boxes, in their order."""
+        return self._judged([partial(self._boxed, frame, box) for box in boxes], self.curator.gallery())
+
+    def recheck(self, frame: Frame, objects: Sequence[SeenObject]) -> Findings:
+        """Looks again for named objects, each near its box alone. This costs a small part of a search."""
+        version, gallery = self.version(), self.curator.gallery()
+        candidates = [
+            partial(self._boxed, frame, seen.box) if head is None else partial(self._proposed, frame, seen.box, head)
+            for seen, head in ((seen, gallery.head(seen.result)) for seen in objects)
+        ]
+        return Findings([], self._judged(candidates, gallery), version)
 
     def question(self, view: View) -> Question:
         """The question of what this is, for an object outside a search."""
         specimen, gallery = Specimen(self.backbone, view), self.curator.gallery()
         return self._question(specimen, gallery, lambda: gallery.match(specimen))
 
-    def _judge(self, frame: Frame, proposal: Proposal, gallery: Gallery) -> Sighting | None:
-        specimen = self.candidate(frame, proposal, gallery)
-        return self._sighting(specimen, gallery, gallery.match(specimen)) if specimen else None
+    def _proposed(self, frame: Frame, box: Box, head: np.ndarray) -> Specimen | None:
+        found = self.backbone and look_closer(self.backbone, frame, box, head)
+        return Specimen(self.backbone, View(frame, found.region), found) if found else None
+
+    def _boxed(self, frame: Frame, box: Box) -> Specimen:
+        return Specimen(self.backbone, View(frame, object_in_box(self.backbone, frame, box)))
+
+    def _judged(self, candidates: Sequence[Candidate], gallery: Gallery) -> list[Sighting]:
+        def judge(candidate: Candidate) -> Sighting | None:
+            specimen = candidate()
+            return self._sighting(specimen, gallery, gallery.match(specimen)) if specimen else None
+
+        return [each for each in self._workers.map(judge, candidates) if each]
 
     def _unknown(self, view: View, doubtful: list[Sighting], gallery: Gallery) -> Sighting:
         """If the scorer has already turned this object down, its result says why."""
@@ -107,21 +161,24 @@ def _compile_kernels() -> None:
     look = Look.described(Appearance())
     Profile.described(Settings()).score(look, Look.stacked([look]))
     Clusters(np.ones((3, 3, 1), np.float32))
+    frame = Frame(np.zeros((MIN_SIDE, MIN_SIDE, 3), np.uint8))
+    Measures(frame, Region(frame.bounds, np.full((1, 1), 255, np.uint8))).texture()
 
 
 def distinct(named: list[Sighting]) -> list[Sighting]:
-    """One name a place: a verified one first, then the surest. Part of an object is not a second copy of it."""
+    """One name a place: a verified one first, then the surest."""
     kept: list[Sighting] = []
     for each in sorted(named, key=lambda each: (each.seen.result.verified, each.seen.result.confidence), reverse=True):
         ours = each.seen
         if not any(
-            ours.box.iou(other.box) > 0.5
-            or (ours.result.name == other.result.name and _overlap(ours.box, other.box) > 0.3)
+            ours.box.iou(other.box) > 0.5 or (ours.result.name == other.result.name and not _is_copy(ours, other))
             for other, _ in kept
         ):
             kept.append(each)
     return kept
 
 
-def _overlap(first: Box, second: Box) -> float:
-    return first.shared(second).area / min(first.area, second.area)
+def _is_copy(second: SeenObject, first: SeenObject) -> bool:
+    """Neither a part of the first nor, beside it, a much poorer likeness."""
+    apart = second.box.shared(first.box).area <= 0.3 * min(first.box.area, second.box.area)
+    return apart and second.result.confidence >= first.result.confidence - _COPY_MARGIN

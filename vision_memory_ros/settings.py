@@ -23,6 +23,11 @@ def _setting(default: Any, help: str, low: float | None = None, high: float | No
     return dataclasses.field(default=default, metadata={"help": help, "low": low, "high": high})
 
 
+def _choice(choices: tuple[str, ...], help: str) -> Any:
+    """The first is the default."""
+    return dataclasses.field(default=choices[0], metadata={"help": f"{', '.join(choices)}. {help}", "choices": choices})
+
+
 @dataclass(frozen=True)
 class Settings:
     """Raises BadInput for a value of the wrong type or out of range. `search_max_rate` is `search.max_rate` to ROS."""
@@ -31,12 +36,15 @@ class Settings:
     model_dir: str = _setting("", "Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.")
     scope: str = _setting("", "A path such as site/room. Writes go there; reads see it and its ancestors.")
     seed_file: str = _setting("", "A seed file that the node applies as it starts. Applying it again changes nothing.")
+    backbone: str = _choice(("dinov2-small", "none"), "With none, objects need depth, a box or a plain background.")
+    provider: str = _choice(("auto", "tensorrt", "cuda", "cpu"), "Where the model runs; auto is the first that works.")
     threads: int = _setting(0, "Threads for the model. 0: one a core, at most 4.", 0, 64)
     threshold: float = _setting(0.65, "Least score that names an object. Lower gives more wrong names.", 0.0, 1.0)
-    search_patches: int = _setting(1000, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
+    search_patches: int = _setting(768, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
     search_max_objects: int = _setting(10, "Most objects in a frame; verifying each costs a small model pass.", 1, 100)
-    search_max_rate: float = _setting(10.0, "Most searches a second. Lower frees CPU, names later.", 0.1, 100.0)
+    search_max_rate: float = _setting(2.0, "Most searches a second. Higher names new objects sooner.", 0.1, 100.0)
     search_min_rate: float = _setting(0.5, "Searches a second while nothing moves.", 0.01, 100.0)
+    track_recheck_rate: float = _setting(6.0, "Most looks a second at named objects that move.", 0.1, 100.0)
     track_coast_seconds: float = _setting(1.0, "How long a track lasts once searches stop finding it.", 0.0, 60.0)
     admin_enabled: bool = _setting(True, "False removes the services that write, and lookups learn nothing.")
     ai_auto: bool = _setting(False, "Send the crop of each stable unknown object to the AI, unasked.")
@@ -48,7 +56,7 @@ class Settings:
     )
     described_veto: bool = _setting(True, "A part that conflicts stops a described concept from answering.")
     seen_weights: tuple[float, ...] = _setting(
-        (0.093, 0.246, 0.1, 0.204, 0.015, 0.02, 0.322), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
+        (0.033, 0.258, 0.1, 0.184, 0.01, 0.02, 0.395), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
     )
 
     def __post_init__(self) -> None:
@@ -59,6 +67,10 @@ class Settings:
     def from_names(cls, values: Mapping[str, Any]) -> Settings:
         """Makes settings from dotted names, as ROS spells them."""
         return cls(**{name.replace(".", "_"): value for name, value in values.items()})
+
+    @property
+    def thread_count(self) -> int:
+        return self.threads or min(os.cpu_count() or 1, 4)
 
     @property
     def home_path(self) -> Path:
@@ -82,8 +94,9 @@ class Option:
     attribute: str
     default: Any
     help: str
-    low: float | None
-    high: float | None
+    low: float | None = None
+    high: float | None = None
+    choices: tuple[str, ...] = ()
 
     @property
     def name(self) -> str:
@@ -99,6 +112,8 @@ class Option:
             numbers = [value]
         else:
             raise BadInput(f"{self.name} must be of type {type(self.default).__name__}, not {value!r}")
+        if self.choices and value not in self.choices:
+            raise BadInput(f"{self.name} must be one of {', '.join(self.choices)}, not {value[:40]!r}")
         if self.low is not None and not all(self.low <= number <= (self.high or math.inf) for number in numbers):
             raise BadInput(f"{self.name} must be from {self.low} to {self.high}, not {value}")
 

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import io
-from dataclasses import dataclass
-from functools import cached_property
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -12,45 +11,34 @@ import numpy as np
 from vision_memory_ros.memory.scorer import Look
 from vision_memory_ros.memory.store import Store
 from vision_memory_ros.vision import heads, keypoints
-from vision_memory_ros.vision.appearance import Measures, measure
-from vision_memory_ros.vision.backbone import FEATURES, WIDTH, Backbone, unit
-from vision_memory_ros.vision.search import Candidate, look_at
+from vision_memory_ros.vision.appearance import Measures
+from vision_memory_ros.vision.backbone import FEATURES, Backbone
+from vision_memory_ros.vision.search import CloseUp, look_at
 from vision_memory_ros.vision.view import View
 
 # Raise this whenever a descriptor changes: caches are then made again from the views' pixels.
-RECIPE = "dinov2-small/1"
-_SKETCH = f"{RECIPE}/sketch"
+_RECIPE = 2
 
 
-@dataclass(frozen=True, eq=False)
 class Specimen:
-    """An object in a frame. Each descriptor is computed when it is first needed."""
+    """An object in a frame, for one thread. Its close-up and keypoints are computed when they are first needed."""
 
-    backbone: Backbone
-    view: View
-    proposed: Candidate | None = None
+    def __init__(self, backbone: Backbone | None, view: View, close_up: CloseUp | None = None) -> None:
+        self.view, self.measures = view, Measures(view.frame, view.region)
+        # Not cached_property, whose lock holds up every other specimen's thread before Python 3.12.
+        self.close_up = cache(lambda: close_up or (backbone and look_at(backbone, view.frame, view.region)))
+        self.keypoints = cache(lambda: keypoints.detect(view.frame, view.region))
 
-    @cached_property
-    def close_up(self) -> Candidate:
-        return self.proposed or look_at(self.backbone, self.view.frame, self.view.region)
-
-    @property
     def embedding(self) -> np.ndarray:
-        return unit(self.close_up.features[:WIDTH])
+        """The one vector that best says how alike two views are."""
+        return close_up.details if (close_up := self.close_up()) else self.measures.colour()
 
-    @cached_property
-    def measures(self) -> Measures:
-        return measure(self.view.frame, self.view.region)
-
-    @cached_property
     def look(self) -> Look:
-        shape, colour, texture, elongation, words, _ = self.measures
-        size = max(words.size_m) if words.size_m else 0.0
-        return Look.of([shape, colour, size, texture, elongation, 0.0, self.embedding])
-
-    @cached_property
-    def keypoints(self) -> np.ndarray:
-        return keypoints.detect(self.view.frame, self.view.region)
+        measures, close_up = self.measures, self.close_up()
+        size, semantic = max(measures.words.size_m or [0.0]), close_up.details if close_up else 0.0
+        return Look.of(
+            [measures.shape, measures.colour(), size, measures.texture(), measures.elongation, 0.0, semantic]
+        )
 
 
 class Exemplar(NamedTuple):
@@ -64,28 +52,29 @@ class Exemplar(NamedTuple):
 class Study(NamedTuple):
     """All that is computed from a view's pixels, as bytes for the store's cache."""
 
+    recipe: str
     exemplar: bytes
     sketch: bytes
 
     @classmethod
-    def of(cls, backbone: Backbone, pixels: bytes) -> Study:
+    def of(cls, backbone: Backbone | None, pixels: bytes) -> Study:
         """From the stored pixels and not the frame they came from, so that a rebuilt cache is the same cache."""
         specimen = Specimen(backbone, View.unpack(pixels))
-        lesson = heads.study(backbone, specimen.view)
+        lesson = heads.study(backbone, specimen.view) if backbone else heads.Lesson(np.zeros(0), np.zeros(0))
         buffer = io.BytesIO()
-        for array in (*specimen.look, lesson.mean, specimen.keypoints):
+        for array in (*specimen.look(), lesson.mean, specimen.keypoints()):
             np.save(buffer, array)
-        return cls(buffer.getvalue(), lesson.sketch.astype(np.float16).tobytes())
+        return cls(_recipe(backbone), buffer.getvalue(), lesson.sketch.astype(np.float16).tobytes())
 
     def keep(self, store: Store, view_id: str) -> None:
         with store.transaction():
-            store.cache(view_id, RECIPE, self.exemplar)
-            store.cache(view_id, _SKETCH, self.sketch)
+            store.cache(view_id, self.recipe, self.exemplar)
+            store.cache(view_id, f"{self.recipe}/sketch", self.sketch)
 
 
-def load_exemplar(store: Store, backbone: Backbone, view_id: str) -> Exemplar | None:
+def load_exemplar(store: Store, backbone: Backbone | None, view_id: str) -> Exemplar | None:
     """None if the view has been erased meanwhile."""
-    if not (data := store.cached(view_id, RECIPE)):
+    if not (data := store.cached(view_id, _recipe(backbone))):
         if not (pixels := store.pixels(view_id)):
             return None
         study = Study.of(backbone, pixels)
@@ -96,7 +85,11 @@ def load_exemplar(store: Store, backbone: Backbone, view_id: str) -> Exemplar | 
     return Exemplar(Look(vectors, numbers, edges), mean, points)
 
 
-def load_sketch(store: Store, view_id: str) -> np.ndarray | None:
+def load_sketch(store: Store, backbone: Backbone | None, view_id: str) -> np.ndarray | None:
     """For a view whose exemplar has been loaded; None if it has been erased since."""
-    data = store.cached(view_id, _SKETCH)
+    data = store.cached(view_id, f"{_recipe(backbone)}/sketch")
     return np.frombuffer(data, np.float16).reshape(-1, FEATURES) if data else None
+
+
+def _recipe(backbone: Backbone | None) -> str:
+    return f"{'dinov2-small' if backbone else 'none'}/{_RECIPE}"

@@ -80,7 +80,7 @@ class Teacher:
         gallery, studied, taught = self._curator.gallery(), [], []
         for name, view in views:
             name, specimen = checked(name, "name"), Specimen(self._backbone, view)
-            advice = tuple(_advice(name, specimen, gallery))
+            advice = tuple(_advice(name, specimen, gallery)) if source is Source.ADMIN else ()
             studied.append((name, advice, view.region.box, view.crop(_THUMBNAIL), self._study(specimen)))
         with self._concepts.store.transaction():
             for name, advice, box, crop, (words, pixels, study) in studied:
@@ -103,7 +103,7 @@ class Teacher:
         return specimen.measures.words, pixels, Study.of(self._backbone, pixels)
 
     def _embedding(self, view: View) -> np.ndarray:
-        return Specimen(self._backbone, view).embedding
+        return Specimen(self._backbone, view).embedding()
 
 
 def _advice(name: str, specimen: Specimen, gallery: Gallery) -> Iterator[str]:

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision.appearance import measure
+from vision_memory_ros.vision.appearance import Measures
 from vision_memory_ros.vision.frame import Frame, Intrinsics, Region
 from vision_memory_ros.vision.view import View
 
@@ -35,7 +35,7 @@ COLOURS = {
 def drawn(shape="round", paint=(30, 20, 200), **frame):
     mask = cv2.fillPoly(np.zeros((300, 300), np.uint8), [np.array(SHAPES[shape])], 1) > 0
     image = np.where(mask[..., None], paint, (200, 0, 200)).astype(np.uint8)
-    return measure(Frame(image, **frame), Region.around(mask, BOUNDS, BOUNDS))
+    return Measures(Frame(image, **frame), Region.around(mask, BOUNDS, BOUNDS))
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -55,9 +55,16 @@ def test_texture_words():
 
 
 def test_colour_survives_exposure_but_tells_hues_apart():
-    red, dim, green = (drawn(paint=paint).colour for paint in ((30, 20, 200), (15, 10, 100), (40, 160, 40)))
+    red, dim, green = (drawn(paint=paint).colour() for paint in ((30, 20, 200), (15, 10, 100), (40, 160, 40)))
     assert red @ dim > 0.9
     assert red @ green < 0.3
+
+
+def test_a_little_vivid_colour_tells_dark_things_apart_but_a_tint_does_not_part_grey_ones():
+    stripes = (np.arange(300) // 8 % 4 == 0)[None, :, None]
+    green, blue = (drawn(paint=np.where(stripes, paint, 25)).colour() for paint in ((40, 140, 40), (160, 70, 20)))
+    cool, warm = (drawn(paint=paint).colour() for paint in ((204, 200, 196), (196, 200, 204)))
+    assert green @ blue < 0.65 < cool @ warm
 
 
 def test_size_is_metric_with_depth_and_never_guessed():
@@ -78,5 +85,6 @@ def test_any_region_is_measured_and_survives_storage(seed, width, height, densit
     mask[4, 4] = 255
     stored = View.unpack(View(frame, Region(Box(20, 20, width, height), mask)).pack())
     assert stored.region.box.shared(stored.frame.bounds) == stored.region.box
-    for vector in measure(stored.frame, stored.region)[:3]:
+    measures = Measures(stored.frame, stored.region)
+    for vector in (measures.shape, measures.colour(), measures.texture()):
         assert np.linalg.norm(vector) == pytest.approx(1, abs=1e-3)

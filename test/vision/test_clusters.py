@@ -23,4 +23,4 @@ def test_a_patch_of_another_kind_is_the_cluster_of_most_contrast():
     features = np.random.default_rng(0).random((12, 16, 2), np.float32) / 50 + np.float32([1, 0])
     features[3:7, 5:11] = features[3:7, 5:11, ::-1]
     clusters = Clusters(features)
-    assert clusters.boxes[clusters.contrast.argmax()].tolist() == [5, 3, 6, 4]
+    assert clusters.boxes[clusters.contrast().argmax()].tolist() == [5, 3, 6, 4]

@@ -3,7 +3,8 @@ from ai_server import AiServer
 
 from vision_memory_ros.errors import VisionMemoryError
 from vision_memory_ros.settings import Settings, cache_path
-from vision_memory_ros.vision.model import WEIGHTS, load_backbone
+from vision_memory_ros.vision.model import load_backbone
+from vision_memory_ros.vision.weights import WEIGHTS
 
 
 @pytest.fixture

@@ -57,6 +57,21 @@ def test_two_copies_keep_their_own_ids(search):
     assert search(pair[1]) == [(2, "mug", "confirmed")]
 
 
+def test_a_recheck_is_for_what_moved_and_says_nothing_of_the_rest(left):
+    tracker, moved = Tracker(0.1), left.copy()
+    moved[BOX.slices] = moved[BOX.slices][::-1]
+    tracker.move(left, 0)
+    tracker.mark()
+    tracker.absorb([sighting("mug", 0.95), sighting("cup", 0.95, Box(20, 20, 50, 50))], [], 0, fresh=False)
+    assert tracker.unsettled == []
+    tracker.move(moved, 1)
+    assert [track.result.name for track in tracker.unsettled] == ["mug"]
+    tracker.mark(tracker.unsettled)
+    tracker.absorb([], [], 1, fresh=False)
+    assert [(track.result.name, track.state) for track in tracker.tracks] == [("cup", "confirmed")]
+    assert tracker.scene_changed
+
+
 @pytest.mark.parametrize("frames", [5, 30])
 def test_a_slow_searchs_box_is_carried_to_the_current_frame(left, frames):
     tracker = Tracker(1.0)

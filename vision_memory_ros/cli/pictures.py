@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    commands.add("prepare", _prepare, "fetch the model and build the caches now, before a robot goes offline")
+    commands.add("prepare", _prepare, "fetch the model and build engines and caches now, before a robot goes offline")
     teach = commands.add("teach", _teach, "teach an object from pictures; all of them are stored, or none")
     teach.add_argument("name", nargs="?", metavar="NAME")
     teach.add_argument("images", nargs="*", metavar="IMAGE", type=Path)
@@ -35,6 +35,7 @@ def register(commands: Commands) -> None:
     recognize = commands.add("recognize", _recognize, "find taught objects in pictures")
     recognize.add_argument("inputs", nargs="+", metavar="INPUT", type=Path)
     recognize.add_argument("--json", action="store_true", help="one line of JSON for each input")
+    recognize.add_argument("--box", action="append", default=[], metavar="X,Y,W,H", help="look only here; repeatable")
     recognize.add_argument("--track", action="store_true", help="take the inputs as frames of a 30 Hz camera")
     recognize.add_argument("--ai", action="store_true", help="send the crops of unknown objects to the AI")
     recognize.add_argument("--annotate", metavar="DIR", type=Path, help="write the pictures, with their boxes, here")
@@ -46,7 +47,8 @@ def register(commands: Commands) -> None:
 def _prepare(arguments: argparse.Namespace) -> None:
     with open_memory(arguments) as memory:
         memory.prepare()
-        print(f"Ready, on {memory.pipeline.backbone.provider}")
+        memory.accelerate()
+        print(f"Ready; the provider is {memory.pipeline.provider}")
 
 
 def _teach(arguments: argparse.Namespace) -> None:
@@ -82,19 +84,21 @@ def _recognize(arguments: argparse.Namespace) -> int:
     from vision_memory_ros.vision.draw import annotated, write_jpeg
 
     _check_depth(arguments, len(arguments.inputs))
-    status = 0
+    if arguments.box and arguments.track:
+        raise BadInput("--box does not go with --track")
+    status, boxes = 0, [box for text in arguments.box if (box := box_from(text))]
     with open_memory(arguments) as memory:
         live = memory.live(repeatable=True, use_ai=arguments.ai) if arguments.track else None
         for number, path in enumerate(arguments.inputs):
             try:
                 frame = _frame(path, arguments, number / FRAME_RATE if live else 0.0)
+                objects = live.step(frame, frame.stamp) if live else memory.recognize(frame, boxes, use_ai=arguments.ai)
             except BadInput as error:
                 status = 2
                 complain(error)
                 if arguments.json:
                     print_json({"source": str(path), "objects": [], "error": str(error)})
                 continue
-            objects = live.step(frame, frame.stamp) if live else memory.recognize(frame, use_ai=arguments.ai)
             if arguments.json:
                 print_json({"source": str(path), "objects": [object_json(seen) for seen in objects]})
             else:

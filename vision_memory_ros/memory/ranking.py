@@ -37,7 +37,7 @@ class Roster:
     def __init__(self, examples: Sequence[Example]) -> None:
         self.examples = examples
         keys = [(fold(each.concept.title), each.verified) for each in examples]
-        numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
+        self.numbers = numbers = {key: number for number, key in enumerate(dict.fromkeys(keys))}
         self.groups = np.array([numbers[key] for key in keys], np.intp)
         self.verified = np.array([verified for _, verified in numbers], bool)
         self._sizes = Counter(self.groups.tolist())

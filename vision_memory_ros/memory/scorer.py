@@ -54,6 +54,9 @@ class Look(NamedTuple):
             np.array([look.vectors for look in looks]), np.array([look.numbers for look in looks]), looks[0].edges
         )
 
+    def vector(self, part: int) -> np.ndarray:
+        return self.vectors[..., self.edges[part] : self.edges[part + 1]]
+
     def rows(self, which: np.ndarray) -> Look:
         return Look(self.vectors[which], self.numbers[which], self.edges)
 
@@ -87,7 +90,8 @@ class Profile:
 
     @classmethod
     def seen(cls, settings: Settings) -> Profile:
-        return cls(settings.seen_weights, (1, 1, 0.7, 1, 1, 1, 1), (0.8, 0, 0, 0.85, 0, 0, 0.16), (ABSENT,) * 7, True)
+        evidence_shares = (0 if settings.backbone == "none" else 0.8, 0, 0, 0.85, 0, 0, 0.85)
+        return cls(settings.seen_weights, (1, 1, 0.7, 1, 1, 1, 1), evidence_shares, (ABSENT,) * 7, True)
 
     def score(self, look: Look, stored: Look, evidence: np.ndarray | None = None) -> Scores:
         """`evidence` has a row for each stored look and a column for each part, from 0 to 1."""

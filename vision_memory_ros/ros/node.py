@@ -79,14 +79,24 @@ class VisionMemoryNode(Node):
                 self._closing.wait(_RETRY_SECONDS)
             else:
                 self._camera.live = self._memory.live()
-                return self._report(f"Ready. The store is {self._memory.store.path}")
+                self._report(f"Ready. The store is {self._memory.store.path}")
+                return self._accelerate()
+
+    def _accelerate(self) -> None:
+        before = self._memory.pipeline.provider
+        try:
+            self._memory.accelerate(self._closing)
+        except (VisionMemoryError, OSError) as error:
+            self._report(f"Ready, but still on {before}: {error}", logging.ERROR)
+        if self._memory.pipeline.provider != before:
+            self._report(f"Ready, now on {self._memory.pipeline.provider}")
 
     def _report(self, message: str, level: int = logging.INFO) -> None:
         if self._closing.is_set():
             return
         _log.log(level, "%s", message)
         ready, ai = self._camera.live is not None, self._memory.ai.config
-        provider = self._memory.pipeline.backbone.provider if ready else ""
+        provider = self._memory.pipeline.provider if ready else ""
         store, model = str(self._memory.store.path), ai.model if ai.enabled else ""
         self._status.publish(Status(ready=ready, message=message, provider=provider, store=store, ai_model=model))
 

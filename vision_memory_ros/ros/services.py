@@ -81,7 +81,8 @@ class Services:
         return {"success": bool(objects), "message": outcome.replace("_", " "), "outcome": outcome, "results": results}
 
     def _recognize(self, request: Any) -> Fields:
-        objects = self._memory.recognize(self._frame(request), use_ai=request.use_ai)
+        boxes = [box for roi in request.rois if (box := to_box(roi))]
+        objects = self._memory.recognize(self._frame(request), boxes, use_ai=request.use_ai)
         # These objects are no tracks, and a number here could be mistaken for one.
         results = [object_message(replace(seen, track_id=0)) for seen in objects]
         return {

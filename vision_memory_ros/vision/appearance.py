@@ -1,11 +1,12 @@
 """An object's shape, colour, size, texture and aspect, measured inside its mask: as descriptors, and in words."""
 
+import functools
 import math
-from typing import NamedTuple
 
 import cv2
 import numpy as np
 
+from vision_memory_ros.kernels import kernel
 from vision_memory_ros.records import Appearance, Box
 from vision_memory_ros.vision.backbone import resized, unit
 from vision_memory_ros.vision.frame import Frame, Region
@@ -14,35 +15,42 @@ from vision_memory_ros.vision.geometry import locate
 _SIDE = 96
 _NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 _COLOUR_BINS = (4, 10, 10)
+_COLOUR_BLUR = functools.reduce(
+    np.kron,
+    [np.eye(bins) + 0.18 * (np.eye(bins, k=1) + np.eye(bins, k=-1)) for bins in _COLOUR_BINS],  # type: ignore[arg-type]
+).astype(np.float32)
+_HUE_BINS = np.linspace(0, 2 * np.pi, 24, endpoint=False, dtype=np.float32)
 # Each name holds up to this hue, in degrees.
 _HUES = {15: "red", 40: "orange", 72: "yellow", 170: "green", 260: "blue", 310: "purple", 340: "pink", 361: "red"}
 _COLOUR_WORDS = (*_HUES.values(), "brown", "black", "grey", "white")
 
 
-class Measures(NamedTuple):
-    """`shape`, `colour` and `texture` are unit vectors. `elongation` is length over breadth, at any rotation."""
+class Measures:
+    """The words are found at once; the descriptors, which an unknown object does not need, on request.
 
-    shape: np.ndarray
-    colour: np.ndarray
-    texture: np.ndarray
-    elongation: float
-    words: Appearance
-    position_m: tuple[float, float, float] | None
+    `shape`, `colour` and `texture` are unit vectors. `elongation` is length over breadth, at any rotation.
+    """
 
+    def __init__(self, frame: Frame, region: Region) -> None:
+        image, mask = cut_out(frame, region, _SIDE / math.sqrt(region.box.area))
+        # The border mixes in the background.
+        core = cv2.erode(mask, np.ones((5, 5), np.uint8), borderValue=(0,))
+        self._inside = (core if core.any() else mask) > 0
+        self._pixels = image[self._inside][None, ::3].astype(np.float32) / 255
+        self._grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (0, 0), 1)
+        self.shape, shape, self.elongation = _shape(mask)
+        located = locate(frame, region)
+        self.position_m, size = located[0] if located else None, located[1] if located else None
+        aspect = round(region.box.width / region.box.height, 2)
+        self.words = Appearance(
+            shape, _colour_word(self._pixels), _texture_word(self._grey, self._inside), aspect, size
+        )
 
-def measure(frame: Frame, region: Region) -> Measures:
-    image, mask = cut_out(frame, region, _SIDE / math.sqrt(region.box.area))
-    # The border mixes in the background.
-    core = cv2.erode(mask, np.ones((5, 5), np.uint8), borderValue=(0,))
-    inside = (core if core.any() else mask) > 0
-    shape, shape_word, elongation = _shape(mask)
-    texture, texture_word = _texture(image, inside)
-    pixels = image[inside][None].astype(np.float32) / 255
-    position, size = locate(frame, region) or (None, None)
-    words = Appearance(
-        shape_word, _colour_word(pixels), texture_word, round(region.box.width / region.box.height, 2), size
-    )
-    return Measures(shape, _colour(pixels), texture, elongation, words, position)
+    def colour(self) -> np.ndarray:
+        return unit(np.concatenate([_colour(self._pixels), _hue(self._pixels)]))
+
+    def texture(self) -> np.ndarray:
+        return unit(np.sqrt(_patterns(self._grey, self._inside)))
 
 
 def cut_out(frame: Frame, region: Region, scale: float) -> tuple[np.ndarray, np.ndarray]:
@@ -90,10 +98,16 @@ def _colour(pixels: np.ndarray) -> np.ndarray:
     lab = cv2.cvtColor(np.minimum(pixels * np.float32(gain), 1), cv2.COLOR_BGR2Lab)
     lab[..., 1:] = np.clip(np.sign(lab[..., 1:]) * (np.sqrt(np.abs(lab[..., 1:]) + 4) - 2), -7.4, 7.4)
     counts = cv2.calcHist([lab], [0, 1, 2], None, _COLOUR_BINS, [0, 100.1, -7.5, 7.5, -7.5, 7.5])
-    for axis, bins in enumerate(_COLOUR_BINS):
-        blur = np.eye(bins) + 0.18 * (np.eye(bins, k=1) + np.eye(bins, k=-1))
-        counts = np.moveaxis(np.tensordot(blur, counts, (1, axis)), 0, axis)
-    return unit(np.sqrt(counts.ravel()))
+    return unit(np.sqrt(_COLOUR_BLUR @ counts.ravel()))
+
+
+def _hue(pixels: np.ndarray) -> np.ndarray:
+    """A soft histogram of hue in which vivid pixels count most, however few: the green of a mostly black board."""
+    light, green_red, blue_yellow = cv2.cvtColor(pixels, cv2.COLOR_BGR2Lab)[0].T
+    vivid = np.minimum(np.hypot(green_red, blue_yellow) / (light + 20) / 0.4, 1) ** 2
+    counts = vivid @ np.exp(10 * (np.cos(np.arctan2(blue_yellow, green_red)[:, None] - _HUE_BINS) - 1)) / len(light)
+    # The floor makes grey things alike, whatever the tint of the light.
+    return unit(np.sqrt(counts + 0.002))
 
 
 def _colour_word(pixels: np.ndarray) -> str:
@@ -108,17 +122,23 @@ def _colour_word(pixels: np.ndarray) -> str:
     return _COLOUR_WORDS[np.bincount(words).argmax()]
 
 
-def _texture(image: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, str]:
-    """Histograms of rotation-invariant local binary patterns at two radii; the word is from the strength of edges."""
-    grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (0, 0), 1).astype(np.int16)
-    y, x = np.nonzero(inside)
-    histograms = []
-    for radius in (2, 5):
-        padded = np.pad(grey, radius, "edge")
-        around = np.array([padded[y + radius * (1 + down), x + radius * (1 + across)] for down, across in _NEIGHBOURS])
-        brighter = around > grey[inside] + 5
-        uniform = (brighter != np.roll(brighter, 1, axis=0)).sum(axis=0) <= 2
-        histograms.append(np.bincount(np.where(uniform, brighter.sum(axis=0), 9), minlength=10))
+def _texture_word(grey: np.ndarray, inside: np.ndarray) -> str:
     edges = np.abs(cv2.Laplacian(grey, cv2.CV_16S, ksize=3))[inside]
-    word = "smooth" if np.quantile(edges, 0.75) < 12 else "patterned" if np.quantile(edges, 0.9) > 40 else "rough"
-    return unit(np.sqrt(np.concatenate(histograms))), word
+    return "smooth" if (edges < 12).mean() > 0.75 else "patterned" if (edges > 40).mean() > 0.1 else "rough"
+
+
+@kernel
+def _patterns(grey: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Histograms of rotation-invariant local binary patterns, at two radii."""
+    counts, bottom, right = np.zeros((2, 10)), grey.shape[0] - 1, grey.shape[1] - 1
+    for y, x in zip(*np.nonzero(inside)):  # noqa: B905 - Numba's zip takes no `strict`
+        for ring, radius in enumerate((2, 5)):
+            brighter = flips = 0
+            last = False
+            for step, (down, across) in enumerate(_NEIGHBOURS):
+                other = grey[min(max(y + down * radius, 0), bottom), min(max(x + across * radius, 0), right)]
+                bright = other > grey[y, x] + 5
+                brighter, flips, last = brighter + bright, flips + (step > 0 and bright != last), bright
+            # Round a whole ring the flips are even, so two or fewer here are two or fewer there.
+            counts[ring, brighter if flips <= 2 else 9] += 1
+    return counts.ravel()

@@ -13,7 +13,6 @@ class Clusters:
     """A row for each node of the tree that could be an object.
 
     `members` are boolean grids, `sums` their summed features and `boxes` their x, y, width and height in patches.
-    `contrast` is the cosine distance to the patches just around each.
     """
 
     def __init__(self, features: np.ndarray) -> None:
@@ -23,18 +22,22 @@ class Clusters:
         members, sums, sizes = _ward(np.ascontiguousarray(features.reshape(-1, width)), edges)
         kept = (sizes >= _MIN_PATCHES) & (sizes < _MAX_SHARE * grid.size)
         self.members, self.sums, self.sizes = members[kept].reshape(-1, rows, columns), sums[kept], sizes[kept]
+        self._flat = members[kept].astype(np.float32)
         across, down = self.members.any(axis=1), self.members.any(axis=2)
         x, y = across.argmax(axis=1), down.argmax(axis=1)
         self.boxes = np.column_stack([x, y, across.sum(axis=1), down.sum(axis=1)])
         left, right = np.maximum(x - 1, 0), np.minimum(x + self.boxes[:, 2] + 1, columns)
         top, bottom = np.maximum(y - 1, 0), np.minimum(y + self.boxes[:, 3] + 1, rows)
         table = np.pad(features, ((1, 0), (1, 0), (0, 0))).cumsum(axis=0).cumsum(axis=1)
-        around = table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left] - self.sums
-        self.contrast = 1 - (unit(self.sums) * unit(around)).sum(axis=1)
+        self._around = table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left] - self.sums
+
+    def contrast(self, columns: slice = slice(None)) -> np.ndarray:
+        """The cosine distance, in these features, to the patches just around each cluster."""
+        return np.asarray(1 - (unit(self.sums[:, columns]) * unit(self._around[:, columns])).sum(axis=1))
 
     def total(self, grid: np.ndarray) -> np.ndarray:
         """The sum of `grid` over each cluster."""
-        return np.asarray(self.members.reshape(len(self.members), -1) @ grid.ravel().astype(np.float32))
+        return np.asarray(self._flat @ grid.ravel().astype(np.float32))
 
 
 @kernel

@@ -13,8 +13,10 @@ from vision_memory_ros.vision.window import Window
 _POSES = ((47, 0), (100, 0), (67, 1), (235, 0))
 _BACKGROUND_RANK = 96
 _OBJECT_RANK = 32
-_OBJECT_WEIGHT = 0.15
-_RIDGE = 1e-3
+# How much the taught objects count as each other's negative examples, and the ridge.
+# Heads that find must respond to all of an object; heads that judge, only to what sets it apart.
+_FINDING = (0.1, 1e-3)
+_JUDGING = (3.0, 3e-3)
 
 
 class Lesson(NamedTuple):
@@ -44,16 +46,17 @@ def study(backbone: Backbone, view: View) -> Lesson:
     return Lesson(np.mean([patches.mean(axis=0) for patches in objects], axis=0), np.vstack(sketch))
 
 
-def solve(means: np.ndarray, sketches: np.ndarray) -> np.ndarray:
-    """Returns (FEATURES, concepts), from each concept's mean patch and the sketches of some or all views.
+def solve(means: np.ndarray, sketches: np.ndarray) -> list[np.ndarray]:
+    """The finding and the judging heads, each (FEATURES, concepts), from mean patches and views' sketches.
 
     This is ridge regression with one scatter matrix for all, so every concept is the others' negative example.
     """
     background = sketches[:, :_BACKGROUND_RANK].reshape(-1, FEATURES)
     objects = sketches[:, _BACKGROUND_RANK:].reshape(-1, FEATURES)
-    scatter = background.T @ background + objects.T @ objects * (_OBJECT_WEIGHT * math.sqrt(len(means)))
-    heads = np.linalg.solve(scatter / len(sketches) + _RIDGE * np.eye(FEATURES), means.T)
-    return np.asarray(heads / (heads * means.T).sum(axis=0), np.float32)
+    background, objects = (rows.T @ rows / len(sketches) for rows in (background, objects))
+    scatters = (background + weight * objects + ridge * np.eye(FEATURES) for weight, ridge in (_FINDING, _JUDGING))
+    solved = (np.linalg.solve(scatter, means.T) for scatter in scatters)
+    return [heads / (heads * means.T).sum(axis=0) for heads in solved]
 
 
 def covered(features: np.ndarray, cover: np.ndarray) -> np.ndarray:

@@ -15,6 +15,8 @@ NO_EVIDENCE = 0.3
 _SIDE = 200
 _MOST = 200
 _AFFINE_POINTS = 3
+# Descriptors are RootSIFT, scaled to fill a byte.
+_UNIT = 500
 
 
 def detect(frame: Frame, region: Region) -> np.ndarray:
@@ -23,7 +25,8 @@ def detect(frame: Frame, region: Region) -> np.ndarray:
     points, descriptors = cv2.SIFT_create(_MOST).detectAndCompute(image, mask)  # type: ignore[attr-defined]
     found = np.zeros(len(points), KEYPOINT)
     if len(points):
-        found["point"], found["descriptor"] = [point.pt for point in points], descriptors
+        found["point"] = [point.pt for point in points]
+        found["descriptor"] = np.minimum(unit(np.sqrt(descriptors)) * _UNIT + 0.5, 255)
     return found
 
 
@@ -31,10 +34,12 @@ def agreement(seen: np.ndarray, taught: np.ndarray) -> float:
     """From NO_EVIDENCE to 1, by how many distinctive matches agree on one affine map."""
     if min(len(seen), len(taught)) <= _AFFINE_POINTS:
         return NO_EVIDENCE
-    ours, theirs = (unit(np.sqrt(each["descriptor"], dtype=np.float32)) for each in (seen, taught))
-    distances = 1 - ours @ theirs.T
-    nearest, (first, second) = distances.argmin(axis=1), np.partition(distances, 1, axis=1)[:, :2].T
-    sure = (first < 0.72 * second) & (distances.argmin(axis=0)[nearest] == np.arange(len(seen)))
+    ours, theirs = (each["descriptor"] * np.float32(1 / _UNIT) for each in (seen, taught))
+    likeness, rows = ours @ theirs.T, np.arange(len(seen))
+    nearest = likeness.argmax(axis=1)
+    first, mutual = likeness[rows, nearest], likeness.max(axis=0)[nearest]
+    likeness[rows, nearest] = 0
+    sure = (1 - first < 0.72 * (1 - likeness.max(axis=1))) & (first == mutual)
     if sure.sum() <= _AFFINE_POINTS:
         return NO_EVIDENCE
     points = seen["point"][sure], taught["point"][nearest[sure]]

@@ -12,6 +12,7 @@ _MAX_RETURN_ERROR = 1.0
 _MIN_POINTS = 3
 _BLOCK = 8
 _MIN_CHANGE = 12
+_WHOLE = np.array([0, 0, 1, 1], np.float32)
 
 
 def glance(image: np.ndarray) -> np.ndarray:
@@ -22,10 +23,10 @@ def glance(image: np.ndarray) -> np.ndarray:
     return grey
 
 
-def changed(before: np.ndarray, after: np.ndarray) -> bool:
-    """Whether any small block differs by more than sensor noise does."""
+def changed(before: np.ndarray, after: np.ndarray, box: np.ndarray = _WHOLE) -> bool:
+    """Whether any small block in the box, given in fractions of the frame, differs by more than sensor noise does."""
     blocks = cv2.resize(cv2.absdiff(before, after), None, fx=1 / _BLOCK, fy=1 / _BLOCK, interpolation=cv2.INTER_AREA)
-    return bool(blocks.max() > _MIN_CHANGE)
+    return bool((blocks[pixels(box, Box(0, 0, *blocks.shape[::-1])).slices] > _MIN_CHANGE).any())
 
 
 def fractions(box: Box, bounds: Box) -> np.ndarray:

@@ -12,7 +12,7 @@ from vision_memory_ros.vision.heads import covered
 from vision_memory_ros.vision.segment import is_blank, outline, rim
 from vision_memory_ros.vision.window import Window
 
-_MIN_PEAK = 0.3
+_MIN_PEAK = 0.33
 _BLOB_LEVEL = 0.5
 _UPSAMPLING = 4
 _SAME_PLACE = 0.6
@@ -25,23 +25,28 @@ class Proposal(NamedTuple):
     peak: float
 
 
-class Candidate(NamedTuple):
-    """A region in close-up: the mean of its patches' features, and how unlike them its surroundings are.
+class CloseUp(NamedTuple):
+    """A region in close-up: the means of its patches' features and details, and how unlike them its surroundings are.
 
     `separation` is low for a mere part of something, such as the logo that two different cartons share.
     """
 
     region: Region
     features: np.ndarray
+    details: np.ndarray
     separation: float
 
 
 def propose(frame: Frame, patches: Patches, heads: np.ndarray, limit: int) -> list[Proposal]:
     """The strongest blobs over all heads, several for one head if it responds in several places."""
     responses = patches.features @ heads
-    # Upsampling costs more than the product, so only the heads that could make the list get it.
-    strongest = np.argsort(-responses.max(axis=(0, 1)))[:limit]
-    blobs = [blob for head in strongest for blob in _blobs(responses[..., head], int(head), frame.bounds, limit)]
+    if not responses.size:
+        return []
+    # Only a head that is the strongest somewhere is heard, or the look-alikes of one object would fill the list.
+    best = responses.max(axis=2)
+    summits = (best == cv2.dilate(best, np.ones((3, 3), np.uint8))) & (best > _MIN_PEAK / 2)
+    strongest = list(dict.fromkeys(responses[summits].argmax(axis=1)[np.argsort(-best[summits])].tolist()))[:limit]
+    blobs = [blob for head in strongest for blob in _blobs(responses[..., head], head, frame.bounds, limit)]
     kept: list[Proposal] = []
     for blob in sorted(blobs, key=lambda blob: -blob.peak):
         if all(blob.box.iou(other.box) < _SAME_PLACE for other in kept):
@@ -49,19 +54,26 @@ def propose(frame: Frame, patches: Patches, heads: np.ndarray, limit: int) -> li
     return kept[:limit]
 
 
-def look_closer(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> Candidate | None:
+def is_overlooked(region: Region, proposals: list[Proposal]) -> bool:
+    """Whether heads respond within the region, but no proposal is all of it."""
+    box = region.box
+    within = any(each.box.shared(box).area > 0.7 * each.box.area for each in proposals)
+    return within and all(each.box.iou(box) < 0.75 for each in proposals)
+
+
+def look_closer(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> CloseUp | None:
     """Outlines what `head` responds to at `box`; None if nothing holds up in close-up."""
-    candidate = _outlined(backbone, frame, box, head)
-    if candidate and candidate.region.box.iou(box) < 0.5:
+    found = _outlined(backbone, frame, box, head)
+    if found and found.region.box.iou(box) < 0.5:
         # The close-up was badly framed, and its features would not compare with the taught ones.
-        return _outlined(backbone, frame, candidate.region.box, head)
-    return candidate
+        return _outlined(backbone, frame, found.region.box, head)
+    return found
 
 
-def look_at(backbone: Backbone, frame: Frame, region: Region) -> Candidate:
+def look_at(backbone: Backbone, frame: Frame, region: Region) -> CloseUp:
     """The close-up of a region whose outline is already known."""
     window = Window.close_up(region.box)
-    return _candidate(frame, region, window, backbone.look(window.cut(frame.image)).features)
+    return _close_up(frame, region, window, backbone.look(window.cut(frame.image)))
 
 
 def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Proposal]:
@@ -82,13 +94,13 @@ def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Pro
     return [blob for blob in blobs if blob.box.shared(bounds).area]
 
 
-def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> Candidate | None:
+def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> CloseUp | None:
     window = Window.close_up(box)
     pixels = window.cut(frame.image)
     if is_blank(pixels):
         return None
-    features = backbone.look(pixels).features
-    response = features @ head
+    patches = backbone.look(pixels)
+    response = patches.features @ head
     peak = np.quantile(covered(response, window.patch_cover(box)), 0.9)
     if peak < _MIN_PEAK / 2:
         return None
@@ -97,12 +109,13 @@ def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> C
     visible = window.cover(window.box.shared(frame.bounds))
     mask = outline(pixels, (response - base) / (peak - base), window.cover(box), visible)
     region = Region.around(mask, window.box, frame.bounds)
-    return _candidate(frame, region, window, features) if region else None
+    return _close_up(frame, region, window, patches) if region else None
 
 
-def _candidate(frame: Frame, region: Region, window: Window, features: np.ndarray) -> Candidate:
-    cover = window.patch_cover(region)
+def _close_up(frame: Frame, region: Region, window: Window, patches: Patches) -> CloseUp:
+    features, cover = patches.features, window.patch_cover(region)
     mean = covered(features, cover).mean(axis=0)
     around = features[(cover < 0.1) & (window.patch_cover(window.box.shared(frame.bounds)) > 0.5), :WIDTH]
     likeness = np.quantile(around @ unit(mean[:WIDTH]), 0.8) if len(around) else 0.5
-    return Candidate(region, mean, min(float(1 - likeness) / _FULL_SEPARATION, 1.0))
+    details = unit(covered(patches.details, cover).mean(axis=0))
+    return CloseUp(region, mean, details, min(float(1 - likeness) / _FULL_SEPARATION, 1.0))

@@ -4,25 +4,40 @@ import cv2
 import numpy as np
 
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision.backbone import Backbone, resized
+from vision_memory_ros.vision import priors
+from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, colour_features, resized
 from vision_memory_ros.vision.frame import Frame, Region
 from vision_memory_ros.vision.window import Window
 
 _TEACHING_CLOSE_UP = 224
+_HAND_LEVEL = 0.45
 _MIN_CONTRAST = 2.0
 _SHADES = 8 * 32 * 32
 
 
-def object_in_box(backbone: Backbone, frame: Frame, box: Box) -> Region:
-    """What in the box is unlike its surroundings, or all of the box if nothing is."""
+def object_in_box(backbone: Backbone | None, frame: Frame, box: Box) -> Region:
+    """What in the box is unlike its surroundings and is no hand, or all of the box if nothing is."""
     window = Window.close_up(box, _TEACHING_CLOSE_UP)
     pixels = window.cut(frame.image)
-    features, inside = backbone.look(pixels).features, window.patch_cover(box)
+    patches, inside = backbone.look(pixels) if backbone else None, window.patch_cover(box)
+    features = patches.features if patches else colour_features(pixels)
+    if patches:
+        inside = inside * ~holding_hand(patches, inside)
     belief = _spread(features, inside > 0.7, inside < 0.2, 2.0)
     belief = _spread(features, (inside > 0.5) & (belief > 0.6), (inside < 0.2) | (belief < 0.4), 0.3)
     allowed = window.cover(box)
     region = Region.around(outline(pixels, belief, allowed, allowed), window.box, box)
     return region if region and region.box.area > box.area / 4 else Region(box, np.full((8, 8), 255, np.uint8))
+
+
+def holding_hand(patches: Patches, meant: np.ndarray) -> np.ndarray:
+    """The patches of any hand that holds the thing `meant`, from 0 to 1 on each patch.
+
+    What looks like a hand but is most of that thing, and ends with it, is a glove or a pink toy.
+    """
+    hand = patches.features[..., :WIDTH] @ priors.HAND > _HAND_LEVEL
+    shared = (meant * hand).sum()
+    return np.asarray(hand & (shared < 0.4 * meant.sum() or shared < 0.5 * hand.sum()))
 
 
 def outline(pixels: np.ndarray, belief: np.ndarray, seed: np.ndarray, allowed: np.ndarray | float = 1.0) -> np.ndarray:

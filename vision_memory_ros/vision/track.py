@@ -79,17 +79,31 @@ class Tracker:
         self._ids = itertools.count(1)
         self._glance: np.ndarray | None = None
         self._marked: np.ndarray | None = None
+        self._looked: np.ndarray | None = None
+        self._rechecked: list[Track] | None = None
         self._trail: list[np.ndarray] = []
         self._bounds = Box(0, 0, 0, 0)
 
     @property
     def scene_changed(self) -> bool:
-        """Since the last `mark`."""
+        """Since the last `mark` of a whole search."""
         return self._marked is None or self._glance is None or motion.changed(self._marked, self._glance)
+
+    @property
+    def unsettled(self) -> list[Track]:
+        """The tracks of concepts that are not confirmed, or whose pixels have changed since the last `mark`."""
+        if self._looked is None or self._glance is None:
+            return []
+        return [
+            track
+            for track in self.tracks
+            if track.result.layer is Layer.CONCEPTUAL
+            and (track.state is not TrackState.CONFIRMED or motion.changed(self._looked, self._glance, track.box))
+        ]
 
     def reset(self) -> None:
         self._end(self.tracks)
-        self._glance, self._marked, self._trail = None, None, []
+        self._glance, self._marked, self._looked, self._trail = None, None, None, []
 
     def move(self, image: np.ndarray, now: float) -> None:
         glance, self._bounds = motion.glance(image), Box(0, 0, image.shape[1], image.shape[0])
@@ -103,8 +117,11 @@ class Tracker:
             self._trail = [*(self._trail[::2] if len(self._trail) >= _TRAIL else self._trail), glance]
         self._end([track for track in self.tracks if self._is_over(track, now)])
 
-    def mark(self) -> None:
-        self._marked, self._trail = self._glance, [] if self._glance is None else [self._glance]
+    def mark(self, rechecked: list[Track] | None = None) -> None:
+        """A search that only rechecks some tracks says nothing of the others."""
+        self._marked = self._marked if rechecked else self._glance
+        self._looked, self._rechecked = self._glance, rechecked
+        self._trail = [] if self._glance is None else [self._glance]
 
     def absorb(self, objects: Sequence[Sighting], doubtful: Sequence[Sighting], now: float, *, fresh: bool) -> None:
         """Takes a search of the marked frame. With `fresh`, the memory has changed, and old names count for nothing."""
@@ -113,8 +130,9 @@ class Tracker:
         for before, after in itertools.pairwise(self._trail):
             boxes = motion.follow(before, after, boxes)
         self._trail = []
-        pairs = self._pair(sightings, boxes, len(objects))
-        for track in list(self.tracks):
+        searched = [track for track in self.tracks if not self._rechecked or track in self._rechecked]
+        pairs = self._pair(searched, sightings, boxes, len(objects))
+        for track in searched:
             if (index := pairs.get(track)) is not None:
                 track.box = boxes[index]
             if fresh and track.result.name and index is None:
@@ -142,10 +160,12 @@ class Tracker:
             replace(track.sighting.seen, box=box, track_id=track.id, state=track.state), track.sighting.view
         )
 
-    def _pair(self, sightings: Sequence[Sighting], boxes: np.ndarray, reported: int) -> dict[Track, int]:
+    def _pair(
+        self, tracks: Sequence[Track], sightings: Sequence[Sighting], boxes: np.ndarray, reported: int
+    ) -> dict[Track, int]:
         """Greedily, by overlap. A sighting of the track's own name comes first, and need only be near."""
         options = []
-        for track, index in itertools.product(self.tracks, range(len(sightings))):
+        for track, index in itertools.product(tracks, range(len(sightings))):
             ours, theirs = motion.pixels(track.box, self._bounds), motion.pixels(boxes[index], self._bounds)
             said, name, overlap = sightings[index].seen.result, track.result.name, ours.iou(theirs)
             same = bool(name) and said.name == name

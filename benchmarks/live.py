@@ -3,7 +3,9 @@
 usage: python benchmarks/live.py DATA/coke
 """
 
+import math
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -11,14 +13,28 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState
+from sensor_msgs.msg import Image
 from std_msgs.msg import Header
 
 from vision_memory_ros import srv
 from vision_memory_ros.lessons import read_suite
+from vision_memory_ros.records import Box
 from vision_memory_ros.ros.convert import to_box, to_image, to_roi
 from vision_memory_ros.ros.harness import Harness
 
 LAPS = 3
+ECHO = """
+import sys, rclpy
+from sensor_msgs.msg import Image
+from vision_memory_ros.msg import LookupResultArray
+rclpy.init(args=[], signal_handler_options=rclpy.SignalHandlerOptions.NO)
+node = rclpy.create_node("echo", namespace=sys.argv[1])
+out = node.create_publisher(LookupResultArray, "vision_memory/results", 10)
+node.create_subscription(Image, "echo", lambda image: out.publish(LookupResultArray(header=image.header)), 5)
+rclpy.spin(node)
+"""
 
 
 def stamp(header: Header) -> float:
@@ -28,6 +44,37 @@ def stamp(header: Header) -> float:
 def cpu_seconds(pid: int) -> float:
     fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def load(robot: Harness, frame: np.ndarray) -> float:
+    before = cpu_seconds(robot.process.pid)
+    robot.play([frame] * 180)
+    return (cpu_seconds(robot.process.pid) - before) / 6
+
+
+def transport(robot: Harness, frames: list[np.ndarray]) -> float:
+    """The median lag in ms of a node that only answers each frame with its header."""
+    environment = {**os.environ, "ROS_DOMAIN_ID": str(robot.node.context.get_domain_id())}
+    camera, robot.camera = robot.camera, robot.node.create_publisher(Image, "echo", 5)
+    with subprocess.Popen([sys.executable, "-c", ECHO, robot.node.get_namespace()], env=environment) as echo:
+        robot.wait_until(robot.camera.get_subscription_count, "the echo")
+        time.sleep(1)
+        robot.drain()
+        robot.play(frames[:150])
+        echo.terminate()
+    robot.camera = camera
+    return float(np.median([at - stamp(message.header) for at, message in robot.drain()]) * 1000)
+
+
+def naming_time(robot: Harness, frame: np.ndarray, box: Box, phase: int) -> float:
+    """Seconds from an object's first frame to its name, while the camera shakes."""
+    hidden = frame.copy()
+    hidden[box.grown(20).slices] = frame[box.slices].mean()
+    pictures = [hidden] * (75 + phase) + [frame] * 40
+    headers = robot.play(np.roll(picture, number % 8, axis=1) for number, picture in enumerate(pictures))
+    shown = stamp(headers[-40])
+    named = (at for at, message in robot.drain() if at > shown and any(each.name for each in message.results))
+    return next(named, math.inf) - shown
 
 
 def measure(folder: Path, size: tuple[int, int]) -> None:
@@ -62,10 +109,13 @@ def measure(folder: Path, size: tuple[int, int]) -> None:
             f"  ms from camera to result: median {np.median(lags):.1f}, 99th percentile {np.quantile(lags, 0.99):.1f}"
         )
         print(f"  median in the first third {first:.1f}, in the last {last:.1f}")
+        print(f"  the transport alone, there and back: median {transport(robot, frames):.1f}")
+        waits = [naming_time(robot, frames[0], truths[0], phase) for phase in range(0, 15, 2)]
+        print(f"  a new object in a moving scene is named after {np.median(waits):.2f} s, at worst {max(waits):.2f} s")
         robot.play([frames[0]] * 60)
-        before = cpu_seconds(robot.process.pid)
-        robot.play([frames[0]] * 300)
-        print(f"  a still scene: {(cpu_seconds(robot.process.pid) - before) / 10:.0%} of one core")
+        print(f"  a still scene: {load(robot, frames[0]):.0%} of one core")
+        robot.call("change_state", ChangeState, transition=Transition(id=Transition.TRANSITION_DEACTIVATE))
+        print(f"  inactive: {load(robot, frames[0]):.1%} of one core")
 
 
 if __name__ == "__main__":

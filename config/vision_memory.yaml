@@ -9,6 +9,12 @@
     scope: ""
     # A seed file that the node applies as it starts. Applying it again changes nothing.
     seed_file: ""
+    # Names, such as: head wrist. Each has its own topics, such as head/image. Empty: one.
+    cameras: ""
+    # The TF frame to give positions in. Empty: the camera's own.
+    target_frame: ""
+    # False leaves the node unconfigured, for a lifecycle manager to start.
+    autostart: true
     # dinov2-small, none. With none, objects need depth, a box or a plain background.
     backbone: "dinov2-small"
     # auto, tensorrt, cuda, cpu. Where the model runs; auto is the first that works.
@@ -17,6 +23,8 @@
     threads: 0
     # Least score that names an object. Lower gives more wrong names. From 0 to 1.
     threshold: 0.65
+    # The codes to read, of: qr barcode aruco_4x4 aruco_5x5 aruco_6x6 aruco_7x7 apriltag_36h11.
+    codes: "qr barcode aruco_4x4"
     # Patches a frame. More finds smaller objects, more slowly. From 100 to 4000.
     search.patches: 768
     # Most objects in a frame; verifying each costs a small model pass. From 1 to 100.

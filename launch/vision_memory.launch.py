@@ -8,37 +8,50 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import LaunchContext, LaunchDescription
 
+CONFIG = Path(__file__).parents[1] / "config"
+TOPICS = {
+    "image": "The camera's Image or CompressedImage topic.",
+    "depth": "Its depth, aligned to colour.",
+    "camera_info": "The colour image's CameraInfo, which depth needs.",
+    "detections_in": "Another detector's Detection2DArray.",
+}
+SETTINGS = {
+    "seed_file": "Facts to apply at start: JSON, YAML or CSV.",
+    "scope": "The scope to read and write, such as site/room.",
+    "home": "The store's folder.",
+    "target_frame": "The TF frame to give positions in.",
+    "use_sim_time": "true under a simulator, or a bag played with --clock.",
+}
 ARGUMENTS = {
-    "image": ("image", "The camera's sensor_msgs/Image topic."),
-    "config": (str(Path(__file__).parents[1] / "config" / "vision_memory.yaml"), "A YAML file of settings."),
+    **{name: (name, text) for name, text in TOPICS.items()},
+    **{name: ("", text) for name, text in SETTINGS.items()},
+    "camera": ("", "With no driver: a webcam's number, or a video file, to publish on the image topic."),
+    "config": (str(CONFIG / "vision_memory.yaml"), "A YAML file of settings."),
     "namespace": ("", "The node's namespace."),
-    "seed_file": ("", "Facts to apply at start: JSON, YAML or CSV."),
-    "scope": ("", "The scope to read and write, such as site/room."),
-    "home": ("", "The store's folder."),
 }
 
 
-def node(context: LaunchContext) -> list[Node]:
+def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     # An argument left empty must not override the YAML.
     settings = {
-        name: ParameterValue(given[name], value_type=str) for name in ("seed_file", "scope", "home") if given[name]
+        name: given[name].lower() == "true" if name == "use_sim_time" else ParameterValue(given[name], value_type=str)
+        for name in SETTINGS
+        if given[name]
     }
-    return [
-        Node(
-            package="vision_memory_ros",
-            executable="vision-memory",
-            arguments=["node"],
-            namespace=given["namespace"],
-            parameters=[given["config"], settings],
-            remappings=[("image", given["image"])],
-            output="screen",
-        )
-    ]
+    common = {
+        "package": "vision_memory_ros",
+        "executable": "vision-memory",
+        "namespace": given["namespace"],
+        "remappings": [(name, given[name]) for name in TOPICS],
+        "output": "screen",
+    }
+    camera = [Node(arguments=["camera", given["camera"]], **common)] if given["camera"] else []
+    return [Node(arguments=["node"], parameters=[given["config"], settings], **common), *camera]
 
 
 def generate_launch_description() -> LaunchDescription:
     declared = [
         DeclareLaunchArgument(name, default_value=value, description=text) for name, (value, text) in ARGUMENTS.items()
     ]
-    return LaunchDescription([*declared, OpaqueFunction(function=node)])
+    return LaunchDescription([*declared, OpaqueFunction(function=nodes)])

@@ -8,6 +8,7 @@ import os
 import re
 import threading
 import time
+from collections import Counter
 from concurrent import futures
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -93,6 +94,14 @@ class AiClient:
         self._slots = threading.BoundedSemaphore(AT_ONCE)
         self._failures = 0
         self._paused_until = 0.0
+        # Since this program started: requests sent, and what the server said they took.
+        self.spend: Counter[str] = Counter(requests=0, total_tokens=0, cost=0)
+
+    @property
+    def state(self) -> str:
+        if not self.config.enabled:
+            return "off"
+        return "paused" if self._paused_until > time.monotonic() else "failing" if self._failures else "ready"
 
     def ask(self, query: str, description: str, jpeg: bytes | None, timeout: float) -> Reply | None:
         """None if the AI cannot tell. Raises AiFailure, whose message never holds the key, within `timeout` seconds."""
@@ -162,6 +171,7 @@ class AiClient:
             return prepared
 
         url, body = f"{self.config.base_url or OPENROUTER}/chat/completions", bytearray()
+        self.spend.update(requests=1)
         auth, timeout = authorise if self.config.key else None, max(deadline - time.monotonic(), 0.01)
         try:
             with requests.post(
@@ -181,6 +191,8 @@ class AiClient:
         except OSError as error:
             raise AiFailure(f"the server could not be reached ({type(error).__name__})", 0) from None
         document = _json(body)
+        usage = ((name, _at(document, "usage", name)) for name in ("total_tokens", "cost"))
+        self.spend.update({name: used for name, used in usage if isinstance(used, int | float) and 0 < used < 1e9})
         choice = _at(document, "choices", 0)
         fault = _at(document, "error") or _at(choice, "error")
         if fault or response.status_code != 200 or _at(choice, "finish_reason") == "error":

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import threading
 import time
 from collections import defaultdict
@@ -45,6 +46,7 @@ __all__ = ["BadInput", "Settings", "VisionMemory", "VisionMemoryError", "descrip
 FRAME_RATE = 30
 MAX_TIMEOUT = 300.0
 MAX_BOXES = 100
+_CAMERA_TURN = 0.02
 LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONCEPT, "tombstones": Kind.TOMBSTONE}
 
 
@@ -65,6 +67,8 @@ class VisionMemory:
         self._chain = Chain(self.store, self.ai, settings)
         self._loaded: Pipeline | None = None
         self._loading = threading.Lock()
+        # Shared, so that an id means one object whichever camera saw it.
+        self._track_ids = itertools.count(1)
 
     def __enter__(self) -> VisionMemory:
         return self
@@ -217,14 +221,19 @@ class VisionMemory:
         self, picture: Picture, boxes: Sequence[Iterable[int]] = (), *, use_ai: bool = False
     ) -> list[SeenObject]:
         """The objects in a picture, or the one in each of `boxes`. With `use_ai`, unknown ones' crops go to the AI."""
+        return [sighting.seen for sighting in self.sight(picture, boxes, use_ai=use_ai)]
+
+    def sight(self, picture: Picture, boxes: Sequence[Iterable[int]] = (), *, use_ai: bool = False) -> list[Sighting]:
+        """As `recognize`, but each object comes with its view: its pixels, mask and depth."""
         frame, objects = _frame(picture), []
         if len(boxes) > MAX_BOXES:
             raise BadInput(f"{len(boxes)} boxes are too many; the limit is {MAX_BOXES}")
         given = [frame.checked(Box(*box)) for box in boxes]
         sightings = self.pipeline.inspect(frame, given) if given else self.pipeline.search(frame).objects
-        for number, (seen, view) in enumerate(sightings, 1):
+        for number, sighting in enumerate(sightings, 1):
+            seen, view = sighting
             result = self.lookup(view=view, use_ai=True) if use_ai and not seen.result.name else seen.result
-            objects.append(replace(seen, result=result, track_id=number))
+            objects.append(sighting._replace(seen=replace(seen, result=result, track_id=number)))
         return objects
 
     def live(self, *, repeatable: bool = False, use_ai: bool = False) -> Live:
@@ -232,20 +241,35 @@ class VisionMemory:
         from vision_memory_ros.live import Live
 
         auto = (use_ai or self.settings.ai_auto) and self.ai.config.enabled
-        return Live(self.pipeline, self.settings, self._ask_within_budget if auto else None, repeatable=repeatable)
+        ask, ids = self._ask_within_budget if auto else None, None if repeatable else self._track_ids
+        return Live(self.pipeline, self.settings, ask, repeatable=repeatable, track_ids=ids)
 
-    def find(self, name: str, live: Live, timeout: float) -> tuple[str, list[SeenObject]]:
-        """Looks for a concept in frames taken from now on: found, not_visible, unknown_name or no_camera."""
-        asked = after = time.monotonic()
-        deadline = asked + checked_timeout(timeout)
-        if not (concept := self._concepts.named(checked(name, "name"))):
+    def find(self, name: str, cameras: Sequence[Live], timeout: float) -> tuple[str, list[Sighting]]:
+        """Looks for a name in frames taken from now on: found, not_visible, unknown_name or no_camera."""
+        asked, name = time.monotonic(), checked(name, "name")
+        deadline, searched = asked + checked_timeout(timeout), dict.fromkeys(cameras, asked)
+        concept = self._concepts.named(name)
+        ids = {fact.id for fact in self._facts.under(name)}
+        if not (concept or ids):
             return "unknown_name", []
-        while time.monotonic() < deadline and (scene := live.wait(after, deadline, searched=True)):
-            named = [seen for seen in scene.objects if fold(seen.result.name) == fold(concept.title)]
-            if found := [seen for seen in named if seen.state is not TrackState.COASTING]:
-                return "found", found
-            after = scene.searched
-        return "not_visible" if live.scene and live.scene.taken > asked else "no_camera", []
+        for live in itertools.cycle(cameras):
+            if scene := live.wait(searched[live], min(time.monotonic() + _CAMERA_TURN, deadline), searched=True):
+                searched[live] = scene.searched
+                found = [
+                    each
+                    for each in scene.sightings
+                    if each.seen.state is not TrackState.COASTING
+                    and (each.seen.result.id in ids or (concept and fold(each.seen.result.name) == fold(concept.title)))
+                ]
+                if found:
+                    return "found", found
+            if time.monotonic() >= deadline or live.closed:
+                break
+        return "not_visible" if any(live.scene and live.scene.taken > asked for live in cameras) else "no_camera", []
+
+    def unasked_questions(self) -> int:
+        """How many the AI has been asked in the last 24 hours under `ai.auto`."""
+        return budget.spent(self.store)
 
     def _ask_within_budget(self, view: View) -> Result | None:
         allowed = budget.spend(self.store, self.settings.ai_per_minute, self.settings.ai_per_day)
@@ -265,9 +289,10 @@ class VisionMemory:
 
     @property
     def _teacher(self) -> Teacher:
+        from vision_memory_ros.memory.scorer import Profile
         from vision_memory_ros.teaching import Teacher
 
-        return Teacher(self._concepts, self.pipeline)
+        return Teacher(self._concepts, self.pipeline, Profile.seen(self.settings))
 
 
 def checked_timeout(seconds: float) -> float:

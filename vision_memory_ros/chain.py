@@ -119,7 +119,7 @@ class Chain:
         from vision_memory_ros.memory.described import Descriptions  # Numba, which a lookup by text never needs
 
         concepts, described = Concepts(self._store, lens), self._described
-        key = lens, concepts.version
+        key = lens, concepts.version, self._settings.scoring
         if not described or described[0] != key:
             described = self._described = key, Descriptions(concepts.examples(), self._settings)
         return described[1]

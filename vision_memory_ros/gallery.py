@@ -34,7 +34,7 @@ class Gallery:
 
     def __init__(
         self,
-        version: int,
+        version: object,
         examples: Sequence[Example],
         exemplars: Mapping[str, Exemplar],
         sketch: Callable[[str], np.ndarray | None],
@@ -141,7 +141,7 @@ class Curator:
 
     def gallery(self) -> Gallery:
         with self._lock:
-            version, store = self._concepts.version, self._concepts.store
+            version, store = (self._concepts.version, self._settings.scoring), self._concepts.store
             if self._gallery is None or self._gallery.version != version:
                 examples = self._concepts.examples()
                 ids = (each.view.id for each in examples if each.has_pixels)

@@ -8,16 +8,16 @@ import os
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import partial
 
-from vision_memory_ros.errors import BadInput
 from vision_memory_ros.pipeline import Findings, Pipeline, Version
-from vision_memory_ros.records import Layer, Result, SeenObject, TrackState
+from vision_memory_ros.records import Layer, Result, SeenObject, Text, TrackState
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.vision.frame import Frame
+from vision_memory_ros.vision.labels import Labels
 from vision_memory_ros.vision.track import Sighting, Track, Tracker
 from vision_memory_ros.vision.view import View
 
@@ -51,18 +51,25 @@ class Scene:
 
 
 class Live:
-    """One camera. `step` and `settle` belong to one thread and never wait; the rest may be called from any thread.
+    """One camera. `step`, `label` and `settle` belong to one thread and never wait; the rest are for any thread.
 
     With `repeatable`, each search runs inside `step`, so results depend on the frames and their times alone.
     `ask_ai` is called once for each stable unknown track, and returns None if the budget is spent.
     """
 
     def __init__(
-        self, pipeline: Pipeline, settings: Settings, ask_ai: AskAi | None = None, *, repeatable: bool = False
+        self,
+        pipeline: Pipeline,
+        settings: Settings,
+        ask_ai: AskAi | None = None,
+        *,
+        repeatable: bool = False,
+        track_ids: Iterator[int] | None = None,
     ) -> None:
         self.scene: Scene | None = None
         self._pipeline, self._settings, self._ask_ai, self._repeatable = pipeline, settings, ask_ai, repeatable
-        self._tracker = Tracker(settings.track_coast_seconds)
+        self._tracker = Tracker(settings.track_coast_seconds, track_ids)
+        self._labels = Labels()
         self._ended: list[Sighting] = []
         self._searcher, self._asker = ThreadPoolExecutor(1, "search", give_way), ThreadPoolExecutor(1, "ask")
         self._search: Future[Findings] | None = None
@@ -75,7 +82,7 @@ class Live:
         self._repeats = 0
         self._version: Version | None = None
         self._changed = threading.Condition()
-        self._closed = False
+        self.closed = False
 
     def step(self, frame: Frame, taken: float | None = None) -> list[SeenObject]:
         """The objects in this frame. `taken` is in seconds on a steady clock, by default `time.monotonic()` now."""
@@ -83,8 +90,9 @@ class Live:
         if self.scene and (frame.bounds != self.scene.frame.bounds or frame.stamp < self.scene.frame.stamp):
             # Another camera, or a bag that has looped: nothing carries over, not even a search under way.
             self._tracker.reset()
-            self._search = None
-        self._tracker.move(frame.image, taken)
+            self._search, self._labels = None, Labels()
+        self._tracker.coast_seconds = self._settings.track_coast_seconds
+        self._labels.see(frame.stamp, self._tracker.move(frame.image, taken))
         self._collect(taken)
         if self._search is None and self._is_due(taken):
             self._start(frame, taken)
@@ -92,6 +100,11 @@ class Live:
             self._recheck(frame, taken)
         self._consult_ai(taken)
         return self._show(frame, taken)
+
+    def label(self, stamp: float, labels: Sequence[Text]) -> None:
+        """Takes another detector's boxes for the frame with this stamp. The next search looks at them."""
+        if self._labels.hear(stamp, labels):
+            self._repeats = 0
 
     def settle(self) -> list[SeenObject] | None:
         """For when no frame has come for a while: the last frame's objects, if a search has since changed them."""
@@ -113,21 +126,19 @@ class Live:
         with self._changed:
             if searched:
                 self._wanted = max(self._wanted, after)
-            self._changed.wait_for(lambda: self._closed or arrived(), deadline - time.monotonic())
+            self._changed.wait_for(lambda: self.closed or arrived(), deadline - time.monotonic())
         return arrived()
 
-    def sighting(self, track_id: int) -> Sighting:
-        """A current track, or a named one that has just ended. Raises BadInput for any other."""
+    def sighting(self, track_id: int) -> Sighting | None:
+        """A current track, or a named one that has just ended."""
         known = [*(self.scene.sightings if self.scene else ()), *reversed(self._ended)]
-        if found := next((each for each in known if each.seen.track_id == track_id), None):
-            return found
-        raise BadInput(f"there is no track {track_id}; ~/results gives the current ones")
+        return next((each for each in known if each.seen.track_id == track_id), None)
 
     def close(self) -> None:
         with self._changed:
-            self._closed = True
+            self.closed = True
             self._changed.notify_all()
-        self._searcher.shutdown(cancel_futures=True)
+        self._searcher.shutdown(wait=False, cancel_futures=True)
         self._asker.shutdown(wait=False, cancel_futures=True)
 
     def _is_due(self, now: float) -> bool:
@@ -157,7 +168,7 @@ class Live:
         self._repeats = 1 if self._tracker.scene_changed else self._repeats + 1
         self._tracker.mark()
         self._started, self._poll = now, None
-        self._submit(partial(self._pipeline.search, frame), now, rechecking=False)
+        self._submit(partial(self._pipeline.search, frame, self._labels.current(frame.bounds)), now, rechecking=False)
 
     def _recheck(self, frame: Frame, now: float) -> None:
         if tracks := self._tracker.unsettled:

@@ -14,11 +14,13 @@ from vision_memory_ros.chain import Camera, Chain, Question
 from vision_memory_ros.gallery import Curator, Gallery
 from vision_memory_ros.memory.concepts import Concepts
 from vision_memory_ros.memory.scorer import Look, Profile
-from vision_memory_ros.records import Answer, Appearance, Box, Kind, Outcome, SeenObject
+from vision_memory_ros.records import Answer, Appearance, Box, Kind, Outcome, Result, SeenObject, Text
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Specimen
+from vision_memory_ros.texts import with_texts
 from vision_memory_ros.vision.appearance import Measures
 from vision_memory_ros.vision.clusters import Clusters
+from vision_memory_ros.vision.codes import read_codes
 from vision_memory_ros.vision.discover import prominent_objects, rank_clusters
 from vision_memory_ros.vision.foreground import foreground
 from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Region
@@ -69,17 +71,23 @@ class Pipeline:
     def version(self) -> Version:
         return Version(self._concepts.version, self._concepts.store.version(Kind.STATIC, Kind.DYNAMIC))
 
-    def search(self, frame: Frame) -> Findings:
+    def search(self, frame: Frame, labels: Sequence[Text] = ()) -> Findings:
+        """`labels` are another detector's boxes in this frame."""
         version, gallery, limit = self.version(), self.curator.gallery(), self._settings.search_max_objects
+        labels = sorted(labels, key=lambda label: -(label.score or 0))[:limit]
+        # Only a fact can give a code a meaning.
+        codes = self._workers.submit(self._codes, frame) if version.facts else None
         candidates, ranked = self.candidates(frame, gallery)
-        judged = self._judged(candidates, gallery)
-        named = distinct([each for each in judged if each.seen.result.name])
+        judged, given = self._judged(candidates, gallery), self.inspect(frame, [label.box for label in labels])
+        named = distinct([each for each in (*judged, *given) if each.seen.result.name])
         doubtful = [each for each in judged if not each.seen.result.name]
-        if not self.backbone:
-            return Findings([*named, *doubtful], [], version)
-        regions = prominent_objects(frame, ranked.result(), [each.seen.box for each in named], limit - len(named))
-        unknown = self._workers.map(lambda region: self._unknown(View(frame, region), doubtful, gallery), regions)
-        return Findings([*named, *unknown], doubtful, version)
+        objects = _joined(named, given if self.backbone else [*given, *doubtful])
+        if self.backbone:
+            taken = [each.seen.box for each in objects]
+            regions = prominent_objects(frame, ranked.result(), taken, max(limit - len(objects), 0))
+            objects += self._workers.map(lambda region: self._unknown(View(frame, region), doubtful, gallery), regions)
+        texts = [*(codes.result() if codes else ()), *labels]
+        return Findings(with_texts(objects, texts, frame, partial(self._read, gallery)), doubtful, version)
 
     def candidates(self, frame: Frame, gallery: Gallery) -> tuple[list[Candidate], Future[list[Region]]]:
         """What may be a taught object, and the things that stand out, which are ranked meanwhile."""
@@ -122,6 +130,15 @@ class Pipeline:
         specimen, gallery = Specimen(self.backbone, view), self.curator.gallery()
         return self._question(specimen, gallery, lambda: gallery.match(specimen))
 
+    def _codes(self, frame: Frame) -> list[Text]:
+        return list(read_codes(frame.image, self._settings.codes.split()))
+
+    def _read(self, gallery: Gallery, view: View, text: str, looked: Result) -> SeenObject:
+        """Puts an object's text to the chain. Its look has been judged already."""
+        specimen, step = Specimen(self.backbone, view), looked.steps[2] if looked.steps else None
+        answer = Answer(step.status, step.detail, looked) if step else _NOTHING_ALIKE
+        return self._sighting(specimen, gallery, answer, text).seen
+
     def _proposed(self, frame: Frame, box: Box, head: np.ndarray) -> Specimen | None:
         found = self.backbone and look_closer(self.backbone, frame, box, head)
         return Specimen(self.backbone, View(frame, found.region), found) if found else None
@@ -149,10 +166,10 @@ class Pipeline:
         camera = Camera(match, specimen.view.crop, lambda name: gallery.bars(name, specimen))
         return Question(self._concepts.lens, words=specimen.measures.words, camera=camera)
 
-    def _sighting(self, specimen: Specimen, gallery: Gallery, answer: Answer) -> Sighting:
-        result = self._chain.ask(self._question(specimen, gallery, lambda: answer))
+    def _sighting(self, specimen: Specimen, gallery: Gallery, answer: Answer, text: str = "") -> Sighting:
+        result = self._chain.ask(replace(self._question(specimen, gallery, lambda: answer), text=text, exact=True))
         view, measures = specimen.view, specimen.measures
-        seen = SeenObject(result, view.region.box, measures.words, measures.position_m)
+        seen = SeenObject(result, view.region.box, measures.words, measures.solid, frame_id=view.frame.frame_id)
         return Sighting(replace(seen, confirmed_at=view.frame.stamp), view)
 
 
@@ -174,6 +191,15 @@ def distinct(named: list[Sighting]) -> list[Sighting]:
             ours.box.iou(other.box) > 0.5 or (ours.result.name == other.result.name and not _is_copy(ours, other))
             for other, _ in kept
         ):
+            kept.append(each)
+    return kept
+
+
+def _joined(first: list[Sighting], others: list[Sighting]) -> list[Sighting]:
+    """`first`, and then those of the others that are at a place of their own."""
+    kept = list(first)
+    for each in others:
+        if not each.seen.result.name and all(each.seen.box.iou(other.seen.box) <= 0.5 for other in kept):
             kept.append(each)
     return kept
 

@@ -130,6 +130,25 @@ class Box(NamedTuple):
         return Box(round(self.x * across), round(self.y * down), width, height)
 
 
+class Solid(NamedTuple):
+    """The oriented box of an object's visible surface, in metres. `orientation` is a quaternion: x, y, z, w.
+
+    `extent` is along the box's own axes, of which the first is the one that the surface spreads most along.
+    """
+
+    centre: tuple[float, ...]
+    orientation: tuple[float, ...]
+    extent: tuple[float, ...]
+
+
+class Text(NamedTuple):
+    """A code's text; or, with a `score`, the label that another detector gave a box, which may be empty."""
+
+    text: str
+    box: Box
+    score: float | None = None
+
+
 @dataclass(frozen=True)
 class Appearance:
     """A look in words, as a person described it or the camera measured it. What is not known is empty."""
@@ -200,12 +219,20 @@ class Answer(NamedTuple):
 
 @dataclass(frozen=True)
 class SeenObject:
-    """The chain's answer for something in a picture. `confirmed_at` is the stamp of the last frame that named it."""
+    """The chain's answer for something in a picture.
+
+    `confirmed_at` is the stamp of the last frame that named it; `solid` is where it was then, in the frame `frame_id`.
+    """
 
     result: Result
     box: Box
     appearance: Appearance
-    position_m: tuple[float, float, float] | None = None
+    solid: Solid | None = None
     track_id: int = 0
     state: TrackState = TrackState.CONFIRMED
     confirmed_at: float = 0.0
+    frame_id: str = ""
+
+    @property
+    def position_m(self) -> tuple[float, ...] | None:
+        return self.solid.centre if self.solid else None

@@ -18,7 +18,14 @@ _LAYERS = {
 def object_json(seen: SeenObject) -> dict[str, Any]:
     """The lookup result, with the object's own fields beside it."""
     fields = dataclasses.asdict(seen)
-    return {**fields.pop("result"), **fields}
+    _, orientation, extent = fields.pop("solid") or (None, None, None)
+    return {
+        **fields.pop("result"),
+        **fields,
+        "position_m": seen.position_m,
+        "orientation": orientation,
+        "extent_m": extent,
+    }
 
 
 def record_json(record: Record) -> dict[str, Any]:

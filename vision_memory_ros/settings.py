@@ -17,6 +17,8 @@ from vision_memory_ros.records import PARTS
 
 APP = "vision-memory"
 _GROUPS = ("admin", "ai", "described", "search", "seen", "track")
+_ADJUSTABLE = ("threshold", "codes", "target_frame", "search_", "track_", "described_", "seen_")
+_CODES = ("qr", "barcode", "aruco_4x4", "aruco_5x5", "aruco_6x6", "aruco_7x7", "apriltag_36h11")
 
 
 def _setting(default: Any, help: str, low: float | None = None, high: float | None = None) -> Any:
@@ -28,7 +30,7 @@ def _choice(choices: tuple[str, ...], help: str) -> Any:
     return dataclasses.field(default=choices[0], metadata={"help": f"{', '.join(choices)}. {help}", "choices": choices})
 
 
-@dataclass(frozen=True)
+@dataclass
 class Settings:
     """Raises BadInput for a value of the wrong type or out of range. `search_max_rate` is `search.max_rate` to ROS."""
 
@@ -36,10 +38,14 @@ class Settings:
     model_dir: str = _setting("", "Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.")
     scope: str = _setting("", "A path such as site/room. Writes go there; reads see it and its ancestors.")
     seed_file: str = _setting("", "A seed file that the node applies as it starts. Applying it again changes nothing.")
+    cameras: str = _setting("", "Names, such as: head wrist. Each has its own topics, such as head/image. Empty: one.")
+    target_frame: str = _setting("", "The TF frame to give positions in. Empty: the camera's own.")
+    autostart: bool = _setting(True, "False leaves the node unconfigured, for a lifecycle manager to start.")
     backbone: str = _choice(("dinov2-small", "none"), "With none, objects need depth, a box or a plain background.")
     provider: str = _choice(("auto", "tensorrt", "cuda", "cpu"), "Where the model runs; auto is the first that works.")
     threads: int = _setting(0, "Threads for the model. 0: one a core, at most 4.", 0, 64)
     threshold: float = _setting(0.65, "Least score that names an object. Lower gives more wrong names.", 0.0, 1.0)
+    codes: str = _setting("qr barcode aruco_4x4", f"The codes to read, of: {' '.join(_CODES)}.")
     search_patches: int = _setting(768, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
     search_max_objects: int = _setting(10, "Most objects in a frame; verifying each costs a small model pass.", 1, 100)
     search_max_rate: float = _setting(2.0, "Most searches a second. Higher names new objects sooner.", 0.1, 100.0)
@@ -62,6 +68,23 @@ class Settings:
     def __post_init__(self) -> None:
         for option in options():
             option.check(getattr(self, option.attribute))
+        if stray := set(self.codes.split()) - set(_CODES):
+            raise BadInput(f"codes is a list with spaces between, of {', '.join(_CODES)}; not {min(stray)[:40]!r}")
+        names = self.cameras.split()
+        if len(set(names)) < len(names) or not all(name.isascii() and name.isidentifier() for name in names):
+            raise BadInput("cameras is a list of different names with spaces between, each of letters, digits and _")
+
+    def adjust(self, values: Mapping[str, Any]) -> None:
+        """Changes settings that are in use, by their dotted names: all of them, or none."""
+        adjustable = {option.name: option.attribute for option in options() if option.adjustable}
+        if fixed := set(values) - set(adjustable):
+            raise BadInput(f"{min(fixed)} cannot be changed while running")
+        vars(self).update(vars(dataclasses.replace(self, **{adjustable[name]: values[name] for name in values})))
+
+    @property
+    def scoring(self) -> tuple[object, ...]:
+        """What a cache of scored looks depends on."""
+        return self.threshold, self.described_veto, *self.described_weights, *self.seen_weights
 
     @classmethod
     def from_names(cls, values: Mapping[str, Any]) -> Settings:
@@ -102,6 +125,11 @@ class Option:
     def name(self) -> str:
         group, _, rest = self.attribute.partition("_")
         return f"{group}.{rest}" if group in _GROUPS else self.attribute
+
+    @property
+    def adjustable(self) -> bool:
+        """Whether it can be changed while running."""
+        return self.attribute.startswith(_ADJUSTABLE)
 
     def check(self, value: Any) -> None:
         if isinstance(self.default, tuple):

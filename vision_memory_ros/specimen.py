@@ -29,10 +29,6 @@ class Specimen:
         self.close_up = cache(lambda: close_up or (backbone and look_at(backbone, view.frame, view.region)))
         self.keypoints = cache(lambda: keypoints.detect(view.frame, view.region))
 
-    def embedding(self) -> np.ndarray:
-        """The one vector that best says how alike two views are."""
-        return close_up.details if (close_up := self.close_up()) else self.measures.colour()
-
     def look(self) -> Look:
         measures, close_up = self.measures, self.close_up()
         size, semantic = max(measures.words.size_m or [0.0]), close_up.details if close_up else 0.0

@@ -6,12 +6,11 @@ import time
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.gallery import Gallery
 from vision_memory_ros.live import Live
 from vision_memory_ros.memory.concepts import Concepts
+from vision_memory_ros.memory.scorer import Profile
 from vision_memory_ros.memory.text import checked, fold
 from vision_memory_ros.pipeline import Pipeline
 from vision_memory_ros.records import Appearance, Box, Record, Source
@@ -28,8 +27,8 @@ _MOST_VIEWS = 12
 _THUMBNAIL = 80
 _TINY, _BLURRED = 32, 0.3
 _SAMPLE_SECONDS = 0.3
-# Cosines of the embedding: above the first a view adds nothing, and below the second the box has slid off the object.
-_SAME_VIEW, _SAME_OBJECT = 0.9, 0.65
+# Likenesses: above the first a view adds nothing, and below the others the box has slid off the object.
+_SAME_VIEW, _SAME_OBJECT, _SAME_OBJECT_WITH_NO_MODEL = 0.95, 0.65, 0.82
 
 
 class Taught(NamedTuple):
@@ -47,7 +46,8 @@ class Taught(NamedTuple):
 
 
 class Teacher:
-    def __init__(self, concepts: Concepts, pipeline: Pipeline) -> None:
+    def __init__(self, concepts: Concepts, pipeline: Pipeline, profile: Profile) -> None:
+        self._profile = profile
         self._concepts, self._backbone, self._curator = concepts, pipeline.backbone, pipeline.curator
 
     def view(self, frame: Frame, box: Box | None) -> View:
@@ -63,16 +63,17 @@ class Teacher:
 
     def follow(self, live: Live, first: View, seconds: float) -> list[View]:
         """Follows the object as it is turned, and returns the views that differ. Stops early if it is lost."""
-        kept, embeddings = [first], [self._embedding(first)]
-        last = embeddings[0]
+        kept, looks = [first], [Specimen(self._backbone, first).look()]
+        last, least = looks[0], _SAME_OBJECT if self._backbone else _SAME_OBJECT_WITH_NO_MODEL
         for frame, box in _followed(live, first, seconds):
             view = View(frame, object_in_box(self._backbone, frame, box))
-            if (embedding := self._embedding(view)) @ last < _SAME_OBJECT or len(kept) == _MOST_VIEWS:
+            look = Specimen(self._backbone, view).look()
+            if self._profile.likeness(look, [last]) < least or len(kept) == _MOST_VIEWS:
                 break
-            if max(embedding @ other for other in embeddings) < _SAME_VIEW:
+            if self._profile.likeness(look, looks) < _SAME_VIEW:
                 kept.append(view)
-                embeddings.append(embedding)
-            last = embedding
+                looks.append(look)
+            last = look
         return kept
 
     def keep(self, views: Iterable[tuple[str, View]], source: Source = Source.ADMIN, content: str = "") -> list[Taught]:
@@ -101,9 +102,6 @@ class Teacher:
     def _study(self, specimen: Specimen) -> tuple[Appearance, bytes, Study]:
         pixels = specimen.view.pack()
         return specimen.measures.words, pixels, Study.of(self._backbone, pixels)
-
-    def _embedding(self, view: View) -> np.ndarray:
-        return Specimen(self._backbone, view).embedding()
 
 
 def _advice(name: str, specimen: Specimen, gallery: Gallery) -> Iterator[str]:

@@ -2,8 +2,12 @@ import contextlib
 import itertools
 import threading
 
+import numpy as np
 import pytest
+from sensor_msgs.msg import CameraInfo, Image
+from std_msgs.msg import Header
 
+from vision_memory_ros.ros.convert import to_image
 from vision_memory_ros.ros.harness import Harness
 
 
@@ -22,6 +26,53 @@ class Robot(Harness):
         finally:
             stop.set()
             camera.join()
+
+    def publisher(self, topic, kind, qos=5):
+        """One that the node is reading."""
+        publisher = self.node.create_publisher(kind, topic, qos)
+        self.wait_until(publisher.get_subscription_count, f"it to read {topic}")
+        return publisher
+
+    def listen(self, topic, kind):
+        """A list that fills with the topic's messages."""
+        heard = []
+        self.node.create_subscription(kind, topic, heard.append, 10)
+        return heard
+
+    @contextlib.contextmanager
+    def streaming(self, *feeds):
+        """Publishes each (publisher, message) at 15 Hz, all with one fresh stamp."""
+        stop = threading.Event()
+
+        def stream():
+            while not stop.wait(1 / 15):
+                stamp = self.node.get_clock().now().to_msg()
+                for publisher, message in feeds:
+                    message.header.stamp = stamp
+                    publisher.publish(message)
+
+        thread = threading.Thread(target=stream)
+        self.drain()
+        thread.start()
+        try:
+            yield
+        finally:
+            stop.set()
+            thread.join()
+
+    def rgbd(self, image, millimetres, depth_frame="camera"):
+        """Feeds for a picture with a flat depth. The focal length is 1000."""
+        header, (height, width) = Header(frame_id="camera"), image.shape[:2]
+        info = CameraInfo(
+            header=header, width=width, height=height, k=np.array([1000.0, 0, 370, 0, 1000, 250, 0, 0, 1])
+        )
+        depth = to_image(np.full((height, width), millimetres, np.uint16), Header(frame_id=depth_frame))
+        if not hasattr(self, "depth"):
+            self.depth, self.info = self.publisher("depth", Image), self.publisher("camera_info", CameraInfo)
+        return (self.info, info), (self.camera, to_image(image, header)), (self.depth, depth)
+
+    def wait_for_log(self, text):
+        self.wait_until(lambda: text in self.log.read_text(), f"{text!r} in the log")
 
     def until(self, wanted):
         """The next result for which `wanted` is true."""
@@ -47,6 +98,7 @@ def start(home, backbone, tmp_path):
     @contextlib.contextmanager
     def start(parameters=None, environment=None, ready=True):
         with (tmp_path / "log").open("w") as log, Robot(home, parameters, environment, log) as robot:
+            robot.log = tmp_path / "log"
             if ready:
                 robot.wait_ready()
             yield robot

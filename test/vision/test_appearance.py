@@ -72,7 +72,7 @@ def test_size_is_metric_with_depth_and_never_guessed():
     depth[::3] = np.resize([0, np.nan, np.inf], 300)
     measures = drawn("rectangular", depth=depth, intrinsics=camera)
     assert measures.words.size_m == pytest.approx((0.8, 0.32), abs=0.01)
-    assert measures.position_m == pytest.approx((0, -0.04, 2), abs=0.01)
+    assert measures.solid.centre == pytest.approx((0, -0.04, 2), abs=0.01)
     assert drawn().words.size_m is None
     assert drawn(depth=np.zeros_like(depth), intrinsics=camera).words.size_m is None
 

@@ -16,7 +16,9 @@ from vision_memory_ros.vision.decode import decode_raw, read_image
         ("bgr8", [10, 20, 200], [10, 20, 200]),
         ("rgba8", [200, 20, 10, 0], [10, 20, 200]),
         ("mono8", [7], [7, 7, 7]),
-        ("mono16", [1, 9], [9, 9, 9]),
+        ("mono16", [1, 99], [99, 99, 99]),
+        ("mono16", [0, 9], [144, 144, 144]),
+        ("rgb16", [0, 200, 0, 20, 0, 10], [10, 20, 200]),
     ],
 )
 @pytest.mark.parametrize("padding", [0, 3])
@@ -35,7 +37,7 @@ SMALL = st.integers(0, 6)
 
 
 @given(
-    st.sampled_from(["rgb8", "mono16", "yuv422", "bayer_rggb8", "32FC1"]),
+    st.sampled_from(["rgb8", "mono16", "yuv422", "bayer_rggb8", "bayer_rggb16", "32FC1"]),
     SMALL,
     SMALL,
     st.integers(0, 20),

@@ -5,11 +5,11 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
 
 from vision_memory_ros.api import VisionMemory
-from vision_memory_ros.errors import BadInput
+from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.settings import Settings, options
 
 _Item = TypeVar("_Item")
@@ -48,11 +48,11 @@ def settings_from(arguments: argparse.Namespace) -> Settings:
     return Settings.from_names(values | ({} if arguments.scope is None else {"scope": arguments.scope}))
 
 
-def progress(items: Sequence[_Item], doing: str) -> Iterable[_Item]:
+def progress(items: Iterable[_Item], doing: str, length: int = 0) -> Iterable[_Item]:
     """A bar on stderr, if that is a terminal and the job takes over a second."""
     from tqdm import tqdm
 
-    return tqdm(items, doing, unit="picture", disable=None, delay=1, leave=False)
+    return tqdm(items, doing, length or None, unit="picture", disable=None, delay=1, leave=False)
 
 
 def print_json(value: object) -> None:
@@ -61,3 +61,12 @@ def print_json(value: object) -> None:
 
 def complain(error: object) -> None:
     print(f"vision-memory: {error}", file=sys.stderr)
+
+
+def require_ros() -> None:
+    try:
+        import vision_memory_ros.ros.convert  # noqa: F401
+    except ImportError as error:
+        raise VisionMemoryError(
+            f"ROS 2 cannot be loaded ({error}). Source your colcon workspace, or install this package with pip"
+        ) from None

@@ -11,14 +11,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vision_memory_ros.cli import evaluate, knowledge, pictures
-from vision_memory_ros.cli.common import Commands, complain
+from vision_memory_ros.cli.common import Commands, complain, require_ros
 from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.notation import box_from
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Returns 0 when done, a miss included; 2 for bad input; 1 for any other failure."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
     # NumPy's matrices here are small, and its spinning threads would take the model's cores.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -28,7 +28,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if arguments and arguments[0] == "node" and not {"-h", "--help"} & set(arguments):
             return _node(arguments[1:])
-        options = _parser().parse_args(arguments)
+        # Launch adds these to every program that it starts.
+        cut = arguments.index("--ros-args") if arguments[0:1] == ["camera"] and "--ros-args" in arguments else None
+        options = _parser().parse_args(arguments[:cut])
+        options.ros_arguments = arguments[cut:] if cut else []
         return int(options.run(options) or 0)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
@@ -46,7 +49,7 @@ def _parser() -> argparse.ArgumentParser:
     demo = commands.add("demo", _demo, "run the node, teach it and watch it answer; needs no camera", settings=False)
     source = demo.add_mutually_exclusive_group()
     source.add_argument("--camera", type=int, metavar="N", help="use this camera")
-    source.add_argument("--video", metavar="FILE", help="use this video")
+    source.add_argument("--video", metavar="FILE", type=Path, help="use this video")
     demo.add_argument(
         "--name", default="my object", help="what to call the object shown to your camera or in your video"
     )
@@ -57,6 +60,10 @@ def _parser() -> argparse.ArgumentParser:
         "--output", default="demo.jpg", type=Path, metavar="FILE", help="the annotated picture (default: demo.jpg)"
     )
     commands.add("node", _node, "run the ROS 2 node; takes --ros-args", settings=False)
+    commands.add("camera", _camera, "publish a webcam, by its number, or a video file", "source", settings=False)
+    commands.add("doctor", _doctor, "check the model, the store, ROS and the cameras").add_argument(
+        "--topic", default="", help="the image topic to check; without it, the first few"
+    )
     commands.add("shell", _shell, "look things up and review them, interactively")
     pictures.register(commands)
     evaluate.register(commands)
@@ -65,14 +72,27 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _node(arguments: Sequence[str]) -> int:
-    _require_ros()
+    require_ros()
     from vision_memory_ros.ros.run import run
 
     return run(arguments)
 
 
+def _camera(options: argparse.Namespace) -> int:
+    require_ros()
+    from vision_memory_ros.ros.video import publish
+
+    return publish(int(options.source) if options.source.isdecimal() else Path(options.source), options.ros_arguments)
+
+
+def _doctor(options: argparse.Namespace) -> int:
+    from vision_memory_ros.cli.doctor import doctor
+
+    return doctor(options)
+
+
 def _demo(options: argparse.Namespace) -> None:
-    _require_ros()
+    require_ros()
     from vision_memory_ros.ros.demo import demo
 
     demo(
@@ -84,12 +104,3 @@ def _shell(options: argparse.Namespace) -> int:
     from vision_memory_ros.cli.shell import shell
 
     return shell(options)
-
-
-def _require_ros() -> None:
-    try:
-        import vision_memory_ros.ros.convert  # noqa: F401
-    except ImportError as error:
-        raise VisionMemoryError(
-            f"ROS 2 cannot be loaded ({error}). Source your colcon workspace, or install this package with pip"
-        ) from None

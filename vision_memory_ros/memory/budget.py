@@ -7,6 +7,11 @@ from vision_memory_ros.memory.database import Database
 _MINUTE, _DAY = 60, 24 * 3600
 
 
+def spent(database: Database) -> int:
+    """The questions of the last 24 hours."""
+    return int(database.read("SELECT count(*) FROM questions WHERE asked > ?", [time.time() - _DAY])[0][0])
+
+
 def spend(database: Database, per_minute: int, per_day: int) -> bool:
     """Takes one question from the budget; False, and nothing taken, if either limit has been reached."""
     now = time.time()

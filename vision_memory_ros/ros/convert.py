@@ -4,29 +4,27 @@ from __future__ import annotations
 
 import array
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from builtin_interfaces.msg import Time
-from geometry_msgs.msg import Point, PointStamped
-from sensor_msgs.msg import Image, RegionOfInterest
+from geometry_msgs.msg import Point, PointStamped, Pose, Quaternion, Vector3
+from sensor_msgs.msg import Image, PointCloud2, PointField, RegionOfInterest
 from std_msgs.msg import Header
 
 from vision_memory_ros import msg
-from vision_memory_ros.records import PARTS, Box, Result, SeenObject
-from vision_memory_ros.vision.decode import decode_raw
-from vision_memory_ros.vision.frame import Frame
+from vision_memory_ros.records import PARTS, Box, Result, SeenObject, Solid
+from vision_memory_ros.vision.geometry import Transform, surface
+from vision_memory_ros.vision.track import Sighting
 
-
-def to_frame(image: Image) -> Frame:
-    """Raises BadInput for a malformed image."""
-    pixels = decode_raw(image.data, image.encoding, image.width, image.height, image.step, bool(image.is_bigendian))
-    return Frame(pixels, stamp=image.header.stamp.sec + image.header.stamp.nanosec / 1e9)
+_ENCODINGS = {"uint8": "mono8", "uint16": "16UC1", "float32": "32FC1"}
+_MOST_POINTS = 20_000
 
 
 def to_image(pixels: np.ndarray, header: Header) -> Image:
     height, width = pixels.shape[:2]
-    data = array.array("B", pixels.tobytes())
-    return Image(header=header, height=height, width=width, encoding="bgr8", step=width * 3, data=data)
+    data, encoding = array.array("B", pixels.tobytes()), "bgr8" if pixels.ndim == 3 else _ENCODINGS[pixels.dtype.name]
+    return Image(header=header, height=height, width=width, encoding=encoding, step=len(data) // height, data=data)
 
 
 def to_box(roi: RegionOfInterest) -> Box | None:
@@ -50,16 +48,51 @@ def result_message(result: Result) -> msg.LookupResult:
     return msg.LookupResult(**{**vars(result), **nested})
 
 
-def object_message(seen: SeenObject, frame_id: str = "") -> msg.LookupResult:
-    message, words = result_message(seen.result), seen.appearance
+def object_message(seen: SeenObject) -> msg.LookupResult:
+    message, words, header = result_message(seen.result), seen.appearance, header_of(seen)
     message.box, message.track_id, message.state = to_roi(seen.box), seen.track_id, seen.state.value
-    seconds, microseconds = divmod(round(seen.confirmed_at * 1e6), 10**6)
-    message.confirmed_at = Time(sec=seconds, nanosec=microseconds * 1000)
+    message.confirmed_at = header.stamp
     message.appearance = msg.Appearance(**{**vars(words), "aspect": words.aspect or 0.0, "size_m": words.size_m or ()})
-    if seen.position_m:
-        header, point = (
-            Header(stamp=message.confirmed_at, frame_id=frame_id),
-            dict(zip("xyz", seen.position_m, strict=True)),
-        )
-        message.has_position, message.position_m = True, PointStamped(header=header, point=Point(**point))
+    if seen.solid:
+        message.has_position, message.position_m = True, PointStamped(header=header, point=to_pose(seen.solid).position)
     return message
+
+
+def shape_message(sighting: Sighting, transform: Transform) -> msg.Shape:
+    seen, frame, region = sighting.seen, sighting.view.frame, sighting.view.region
+    taken = header_of(seen)
+    header, mask = Header(stamp=taken.stamp, frame_id=transform.frame_id), region.mask_at(*region.box[2:])
+    shape = msg.Shape(header=header, box=to_roi(region.box), mask=to_image(mask, taken))
+    if seen.solid:
+        solid, points = transform.solid(seen.solid), transform.points(surface(frame, region, _MOST_POINTS))
+        shape.pose, shape.size, shape.points = to_pose(solid), to_size(solid.extent), _cloud(points, header)
+    return shape
+
+
+def header_of(seen: SeenObject) -> Header:
+    """The stamp and the frame of its position."""
+    seconds, microseconds = divmod(round(seen.confirmed_at * 1e6), 10**6)
+    return Header(stamp=Time(sec=seconds, nanosec=microseconds * 1000), frame_id=seen.frame_id)
+
+
+def to_pose(solid: Solid) -> Pose:
+    position, orientation = (
+        dict(zip("xyz", solid.centre, strict=True)),
+        dict(zip("xyzw", solid.orientation, strict=True)),
+    )
+    return Pose(position=Point(**position), orientation=Quaternion(**orientation))
+
+
+def to_size(sides: Sequence[float]) -> Vector3:
+    return Vector3(**dict(zip("xyz", sides, strict=True)))
+
+
+def _cloud(points: np.ndarray, header: Header) -> PointCloud2:
+    fields = [
+        PointField(name=name, offset=4 * at, datatype=PointField.FLOAT32, count=1) for at, name in enumerate("xyz")
+    ]
+    data, layout = (
+        array.array("B", points.astype("<f4").tobytes()),
+        {"height": 1, "width": len(points), "point_step": 12},
+    )
+    return PointCloud2(header=header, fields=fields, data=data, row_step=len(data), is_dense=True, **layout)

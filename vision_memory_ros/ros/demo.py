@@ -17,10 +17,12 @@ from std_msgs.msg import Header
 
 from vision_memory_ros import srv
 from vision_memory_ros.errors import BadInput, VisionMemoryError
+from vision_memory_ros.recordings import read_video
 from vision_memory_ros.records import Box
-from vision_memory_ros.ros.convert import to_box, to_frame, to_image, to_roi
+from vision_memory_ros.ros.convert import to_box, to_image, to_roi
 from vision_memory_ros.ros.harness import Harness
 from vision_memory_ros.vision.draw import write_jpeg
+from vision_memory_ros.vision.messages import frame_of
 
 # Boxes in the left picture of the Middlebury 2014 "Motorcycle" pair (Scharstein et al.), as scikit-image ships it.
 GARAGE = {
@@ -48,21 +50,21 @@ def garage() -> tuple[np.ndarray, np.ndarray]:
     return cv2.cvtColor(left, cv2.COLOR_RGB2BGR), cv2.cvtColor(right, cv2.COLOR_RGB2BGR)
 
 
-def demo(source: int | str | None, name: str, box: Box | None, output: Path) -> None:
+def demo(source: int | Path | None, name: str, box: Box | None, output: Path) -> None:
     """`source` is a camera's number or a video file, whose object is taught as `name`; None shows the garage."""
-    capture = None if source is None else _open(source)
+    video = None if source is None else read_video(source)
     with tempfile.TemporaryDirectory() as home, Harness(Path(home)) as robot:
         robot.wait_ready()
-        facts = FACTS if capture is None else {name: "Taught in the demo."}
+        facts = FACTS if video is None else {name: "Taught in the demo."}
         seed = Path(home, "facts.json")
         seed.write_text(json.dumps([{"memoryKey": key, "title": key, "content": text} for key, text in facts.items()]))
         print(_ask(robot, "seed", srv.Seed, file=str(seed)).message)
-        if capture is None:
+        if video is None:
             left, right = garage()
             _teach(robot, left, GARAGE.items())
             _watch(robot, _panning(right), 30, output)
         else:
-            frames, rate = _frames(capture), min(max(capture.get(cv2.CAP_PROP_FPS), 0) or 30, 60)
+            frames, rate = (frame.image for frame, _ in video.frames), min(video.rate, 60)
             if isinstance(source, int):
                 print(
                     f"Hold the object in the middle of the picture: it is taught in {_SHOW_SECONDS} s.", file=sys.stderr
@@ -73,7 +75,7 @@ def demo(source: int | str | None, name: str, box: Box | None, output: Path) -> 
             _teach(robot, first, [(name, box)])
             _watch(robot, itertools.islice(frames, round(_WATCH_SECONDS * rate)), rate, output)
         print("\nLooking things up by text:")
-        for query in (list(facts)[-1], "saddle" if capture is None else name, "unicorn"):
+        for query in (list(facts)[-1], "saddle" if video is None else name, "unicorn"):
             print(f"  {query!r}: {_answer_text(_ask(robot, 'lookup', srv.Lookup, query=query).result)}")
     print(f"\nThe annotated picture is {output}")
 
@@ -109,7 +111,7 @@ def _watch(robot: Harness, frames: Iterable[np.ndarray], rate: float, output: Pa
     if not robot.play(frames, rate):
         raise BadInput("the video has only one frame")
     robot.wait_until(lambda: pictures, "a picture from ~/debug_image", 10)
-    write_jpeg(output, to_frame(pictures[0]).image)
+    write_jpeg(output, frame_of(pictures[0]).image)
 
 
 def _answer_text(result: Any) -> str:
@@ -129,17 +131,3 @@ def _panning(image: np.ndarray) -> Iterator[np.ndarray]:
     """A camera that drifts across the photograph."""
     for left in np.linspace(0, 40, _PAN_FRAMES).astype(int):
         yield image[:480, 20 + left : 660 + left]
-
-
-def _open(source: int | str) -> cv2.VideoCapture:
-    # Only a file: OpenCV would also take a URL or a GStreamer pipeline.
-    if isinstance(source, str) and not Path(source).is_file():
-        raise BadInput(f"there is no file {source}")
-    if not (capture := cv2.VideoCapture(source)).isOpened():
-        raise BadInput(f"camera {source} cannot be opened" if isinstance(source, int) else f"{source} is not a video")
-    return capture
-
-
-def _frames(capture: cv2.VideoCapture) -> Iterator[np.ndarray]:
-    while (read := capture.read())[0]:
-        yield read[1]

@@ -102,7 +102,9 @@ class Harness:
 
     def wait_ready(self) -> None:
         """Long enough for the model's download. Raises VisionMemoryError if the node says it cannot get ready."""
-        self.wait_until(lambda: self.status and not self.status.message.startswith("Loading"), "the model", 3600)
+        self.wait_until(
+            lambda: self.status and (self.status.ready or "Not ready" in self.status.message), "the model", 3600
+        )
         if not (self.status and self.status.ready):
             raise VisionMemoryError(self.status and self.status.message)
         self.wait_until(self.camera.get_subscription_count, "it to read the camera")

@@ -17,7 +17,8 @@ from vision_memory_ros.ros.node import VisionMemoryNode
 _GRACE_SECONDS = 3.0
 
 
-def run(arguments: Sequence[str]) -> int:
+def start(arguments: Sequence[str]) -> threading.Event:
+    """Initialises ROS. The event is set when a signal asks the program to stop."""
     stop = threading.Event()
     # Our own handlers, since launch sends a second signal, and rclpy's would end the context under the workers.
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -28,11 +29,16 @@ def run(arguments: Sequence[str]) -> int:
         raise BadInput(f"ROS refused its arguments: {error}") from None
     log = logging.getLogger("vision_memory_ros")
     log.handlers, log.propagate = [_RosLog()], False
+    return stop
+
+
+def run(arguments: Sequence[str]) -> int:
+    stop = start(arguments)
     node, executor = VisionMemoryNode(), SingleThreadedExecutor()
     executor.add_node(node)
     try:
         while not stop.is_set():
-            executor.spin_once(timeout_sec=0.25)
+            executor.spin_once(timeout_sec=0.5)
     finally:
         # Every acknowledged write is on disk, so a download or a slow AI need not hold up the exit.
         last_resort = threading.Timer(_GRACE_SECONDS, os._exit, [0 if stop.is_set() else 1])
@@ -54,5 +60,7 @@ class _RosLog(logging.Handler):
         logger = get_logger("vision_memory")
         if record.levelno >= logging.ERROR:
             logger.error(self.format(record))
+        elif record.levelno >= logging.WARNING:
+            logger.warning(self.format(record))
         else:
             logger.info(self.format(record))

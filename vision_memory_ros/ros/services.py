@@ -22,12 +22,16 @@ from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Layer
 from vision_memory_ros.report import change_json
 from vision_memory_ros.ros.camera import Camera
-from vision_memory_ros.ros.convert import object_message, result_message, to_box, to_frame
+from vision_memory_ros.ros.convert import object_message, result_message, shape_message, to_box
+from vision_memory_ros.ros.transforms import Transforms
 from vision_memory_ros.vision.frame import Frame
+from vision_memory_ros.vision.messages import frame_of, with_depth
+from vision_memory_ros.vision.track import Sighting
 
 Fields = dict[str, Any]
 Handler = Callable[[Any], Fields]
 
+_NOT_READY = "the node is not active, or the model is not loaded; see ~/status"
 _FIND_SECONDS = 3.0
 _FRESH_SECONDS = 2.0
 _OPERATION_TYPES = {
@@ -41,8 +45,8 @@ _OPERATION_TYPES = {
 
 
 class Services:
-    def __init__(self, memory: VisionMemory, camera: Camera) -> None:
-        self._memory, self._camera = memory, camera
+    def __init__(self, memory: VisionMemory, cameras: list[Camera], transforms: Transforms) -> None:
+        self._memory, self._cameras, self._transforms = memory, cameras, transforms
 
     def __iter__(self) -> Iterator[tuple[str, type, Handler]]:
         """Each service's name, type and handler. Those that write are left out unless `admin.enabled`."""
@@ -62,44 +66,50 @@ class Services:
 
     def _lookup(self, layer: Layer | None, request: Any) -> Fields:
         words = description(request.shape, request.colour, request.texture, request.width_cm, request.height_cm)
-        sighting = self._live.sighting(request.track_id) if request.track_id else None
+        sighting = self._track(request.track_id)[1] if request.track_id else None
         options = {name: getattr(request, name) for name in ("exact", "local_only", "use_ai", "timeout")}
         options |= {name: parse_time(getattr(request, name)) for name in ("as_of", "known_at")}
         result = self._memory.lookup(request.query, words, view=sighting and sighting.view, layer=layer, **options)
+        seen = sighting and self._transforms.placed(sighting.seen)
         save = request.save and result.layer is Layer.AI and self._memory.store.writable
         return {
             "message": f"{result.name}, from {result.layer}" if result.name else "unknown",
-            "result": object_message(replace(sighting.seen, result=result)) if sighting else result_message(result),
+            "result": object_message(replace(seen, result=result)) if seen else result_message(result),
             "saved_id": self._memory.save(result).id if save else "",
         }
 
     def _find(self, request: Any) -> Fields:
-        if not self._camera.live:
-            return {"success": False, "message": "the model is not loaded; see ~/status", "outcome": "not_ready"}
-        outcome, objects = self._memory.find(request.name, self._camera.live, request.timeout or _FIND_SECONDS)
-        results = [object_message(seen) for seen in objects]
-        return {"success": bool(objects), "message": outcome.replace("_", " "), "outcome": outcome, "results": results}
+        cameras = [self._camera(request.camera)] if request.camera else self._cameras
+        if not (lives := [camera.live for camera in cameras if camera.live]):
+            return {"success": False, "message": _NOT_READY, "outcome": "not_ready"}
+        outcome, found = self._memory.find(request.name, lives, request.timeout or _FIND_SECONDS)
+        said = {"success": bool(found), "message": outcome.replace("_", " "), "outcome": outcome}
+        return said | self._objects(found, request.shapes)
 
     def _recognize(self, request: Any) -> Fields:
-        boxes = [box for roi in request.rois if (box := to_box(roi))]
-        objects = self._memory.recognize(self._frame(request), boxes, use_ai=request.use_ai)
+        frame, boxes = self._frame(request), [box for roi in request.rois if (box := to_box(roi))]
+        if _is_given(request.depth):
+            frame = with_depth(frame, request.depth, request.camera_info)
+        found = self._memory.sight(frame, boxes, use_ai=request.use_ai)
         # These objects are no tracks, and a number here could be mistaken for one.
-        results = [object_message(replace(seen, track_id=0)) for seen in objects]
+        found = [each._replace(seen=replace(each.seen, track_id=0)) for each in found]
+        message = ", ".join(each.seen.result.name or "unknown" for each in found) or "nothing"
+        return {"message": message} | self._objects(found, request.shapes)
+
+    def _objects(self, found: list[Sighting], shapes: bool) -> Fields:
         return {
-            "message": ", ".join(seen.result.name or "unknown" for seen in objects) or "nothing",
-            "results": results,
+            "results": [object_message(self._transforms.placed(each.seen)) for each in found],
+            "shapes": [shape_message(each, self._transforms.of(each.seen)) for each in found if shapes],
         }
 
     def _teach(self, request: Any) -> Fields:
-        box, own_image = to_box(request.roi), _has_image(request)
+        box, own_image = to_box(request.roi), _is_given(request.image)
         if (request.track_id and (box or own_image)) or (request.seconds and own_image):
             raise BadInput("track_id goes with neither roi nor image, and seconds does not go with image")
-        if request.track_id:
-            view = self._live.sighting(request.track_id).view
-        else:
-            view = self._memory.view(self._frame(request), box)
+        live, sighting = self._track(request.track_id) if request.track_id else (None, None)
+        view = sighting.view if sighting else self._memory.view(self._frame(request), box)
         if request.seconds:
-            taught = self._memory.teach_live(request.name, self._live, view, request.seconds)
+            taught = self._memory.teach_live(request.name, live or self._live(request.camera), view, request.seconds)
         else:
             taught = self._memory.teach_views([(request.name, view)])
         advice = dict.fromkeys(sentence for each in taught for sentence in each.advice)
@@ -113,7 +123,7 @@ class Services:
         }
 
     def _correct(self, request: Any) -> Fields:
-        self._memory.correct(self._live.sighting(request.track_id), request.name)
+        self._memory.correct(self._track(request.track_id)[1], request.name)
         return {"message": f"Corrected track {request.track_id}"}
 
     def _seed(self, request: Any) -> Fields:
@@ -135,19 +145,29 @@ class Services:
 
     def _frame(self, request: Any) -> Frame:
         """The request's image, or else the camera's newest, unless the camera has stopped."""
-        if _has_image(request):
-            return to_frame(request.image)
+        if _is_given(request.image):
+            return frame_of(request.image)
         now = time.monotonic()
-        if not (scene := self._live.wait(now - _FRESH_SECONDS, now + _FRESH_SECONDS)):
+        if not (scene := self._live(request.camera).wait(now - _FRESH_SECONDS, now + _FRESH_SECONDS)):
             raise VisionMemoryError("no camera frames are arriving on the image topic, and the request has no image")
         return scene.frame
 
-    @property
-    def _live(self) -> Live:
-        if not self._camera.live:
-            raise VisionMemoryError("the model is not loaded; see ~/status")
-        return self._camera.live
+    def _camera(self, name: str) -> Camera:
+        if found := next((camera for camera in self._cameras if name in ("", camera.name)), None):
+            return found
+        raise BadInput(f"there is no camera {name[:40]!r}; the setting `cameras` names them")
+
+    def _live(self, camera: str) -> Live:
+        if not (live := self._camera(camera).live):
+            raise VisionMemoryError(_NOT_READY)
+        return live
+
+    def _track(self, track_id: int) -> tuple[Live, Sighting]:
+        for live in (self._live(camera.name) for camera in self._cameras):
+            if sighting := live.sighting(track_id):
+                return live, sighting
+        raise BadInput(f"there is no track {track_id}; ~/results gives the current ones")
 
 
-def _has_image(request: Any) -> bool:
-    return bool(len(request.image.data) or request.image.width or request.image.height)
+def _is_given(image: Any) -> bool:
+    return bool(len(image.data) or image.width or image.height)

@@ -1,6 +1,5 @@
 """An object's shape, colour, size, texture and aspect, measured inside its mask: as descriptors, and in words."""
 
-import functools
 import math
 
 import cv2
@@ -15,10 +14,8 @@ from vision_memory_ros.vision.geometry import locate
 _SIDE = 96
 _NEIGHBOURS = ((-1, -1), (-1, 0), (-1, 1), (0, 1), (1, 1), (1, 0), (1, -1), (0, -1))
 _COLOUR_BINS = (4, 10, 10)
-_COLOUR_BLUR = functools.reduce(
-    np.kron,
-    [np.eye(bins) + 0.18 * (np.eye(bins, k=1) + np.eye(bins, k=-1)) for bins in _COLOUR_BINS],  # type: ignore[arg-type]
-).astype(np.float32)
+_BLURS = [np.eye(bins) + 0.18 * (np.eye(bins, k=1) + np.eye(bins, k=-1)) for bins in _COLOUR_BINS]
+_COLOUR_BLUR = np.kron(np.kron(_BLURS[0], _BLURS[1]), _BLURS[2]).astype(np.float32)
 _HUE_BINS = np.linspace(0, 2 * np.pi, 24, endpoint=False, dtype=np.float32)
 # Each name holds up to this hue, in degrees.
 _HUES = {15: "red", 40: "orange", 72: "yellow", 170: "green", 260: "blue", 310: "purple", 340: "pink", 361: "red"}
@@ -40,7 +37,7 @@ class Measures:
         self._grey = cv2.GaussianBlur(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), (0, 0), 1)
         self.shape, shape, self.elongation = _shape(mask)
         located = locate(frame, region)
-        self.position_m, size = located[0] if located else None, located[1] if located else None
+        self.solid, size = located.solid if located else None, located.size_m if located else None
         aspect = round(region.box.width / region.box.height, 2)
         self.words = Appearance(
             shape, _colour_word(self._pixels), _texture_word(self._grey, self._inside), aspect, size

@@ -11,7 +11,14 @@ from vision_memory_ros.vision import MAX_PIXELS
 
 MAX_FILE_BYTES = 256 << 20
 
-# Encoding: channels, bytes a channel, conversion. OpenCV names a Bayer pattern from its second row, ROS from its first.
+# OpenCV names a Bayer pattern from its second row, ROS from its first.
+_BAYER = {
+    "rggb": cv2.COLOR_BayerBG2BGR,
+    "bggr": cv2.COLOR_BayerRG2BGR,
+    "gbrg": cv2.COLOR_BayerGR2BGR,
+    "grbg": cv2.COLOR_BayerGB2BGR,
+}
+# Encoding: channels, bytes a channel, conversion.
 _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     "bgr8": (3, 1, None),
     "8UC3": (3, 1, None),
@@ -25,11 +32,12 @@ _ENCODINGS: dict[str, tuple[int, int, int | None]] = {
     "uyvy": (2, 1, cv2.COLOR_YUV2BGR_UYVY),
     "yuv422_yuy2": (2, 1, cv2.COLOR_YUV2BGR_YUY2),
     "yuyv": (2, 1, cv2.COLOR_YUV2BGR_YUY2),
-    "bayer_rggb8": (1, 1, cv2.COLOR_BayerBG2BGR),
-    "bayer_bggr8": (1, 1, cv2.COLOR_BayerRG2BGR),
-    "bayer_gbrg8": (1, 1, cv2.COLOR_BayerGR2BGR),
-    "bayer_grbg8": (1, 1, cv2.COLOR_BayerGB2BGR),
+    "bgr16": (3, 2, None),
+    "rgb16": (3, 2, cv2.COLOR_RGB2BGR),
+    **{f"bayer_{name}{8 * size}": (1, size, conversion) for name, conversion in _BAYER.items() for size in (1, 2)},
 }
+_PLANAR = {"nv12": cv2.COLOR_YUV2BGR_NV12, "nv21": cv2.COLOR_YUV2BGR_NV21}
+_DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
 
 
 def read_image(path: Path | str) -> np.ndarray:
@@ -47,28 +55,62 @@ def read_depth(path: Path | str) -> np.ndarray:
 
 def decode_raw(data: Any, encoding: str, width: int, height: int, step: int, big_endian: bool = False) -> np.ndarray:
     """Decodes the fields of a `sensor_msgs/Image`. The result may share memory with `data`."""
+    if encoding in _PLANAR:
+        # Drivers disagree on whether a step counts the chroma that follows the luma.
+        step = width if step == width * 3 // 2 and len(data) == step * height else step
+        odd = width % 2 or height % 2
+        return cv2.cvtColor(_rows(data, 0 if odd else width, height * 3 // 2, step, encoding), _PLANAR[encoding])
     if encoding not in _ENCODINGS:
-        raise BadInput(f"the encoding {encoding[:40]!r} is not supported; these are: {', '.join(_ENCODINGS)}")
+        known = ", ".join([*_ENCODINGS, *_PLANAR])
+        raise BadInput(f"the encoding {encoding[:40]!r} is not supported; these are: {known}")
     channels, size, conversion = _ENCODINGS[encoding]
-    buffer, row = np.frombuffer(data, np.uint8), width * channels * size
-    if not 0 < row <= step or not 0 < len(buffer) == step * height or (channels == 2 and width % 2):
-        raise BadInput(f"{len(buffer)} bytes with a step of {step} are not a {width} x {height} {encoding} image")
-    pixels = buffer.reshape(height, step)[:, :row]
-    if size == 2:
-        pixels = pixels[:, 0 if big_endian else 1 :: 2]
-    pixels = pixels.reshape(height, width, channels)
+    pixels = _rows(data, 0 if channels == 2 and width % 2 else width * channels * size, height, step, encoding)
+    pixels = (_eight_bits(pixels, big_endian) if size == 2 else pixels).reshape(height, width, channels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
+
+
+def decode_raw_depth(data: Any, encoding: str, width: int, height: int, step: int, big_endian: bool) -> np.ndarray:
+    """Metres, from the fields of a `sensor_msgs/Image`. What is invalid stays 0, NaN or infinite."""
+    if encoding not in _DEPTHS:
+        raise BadInput(f"depth is 16UC1 in millimetres or 32FC1 in metres, not {encoding[:40]!r}")
+    number, metres = _DEPTHS[encoding]
+    kind = np.dtype(number).newbyteorder(">" if big_endian else "<")
+    values = np.ascontiguousarray(_rows(data, width * kind.itemsize, height, step, encoding)).view(kind)
+    return np.asarray(np.multiply(values, metres, dtype=np.float32))
+
+
+def decode_file(data: np.ndarray, flags: int, what: str) -> np.ndarray:
+    try:
+        image = cv2.imdecode(data, flags)
+    except cv2.error:
+        raise BadInput(f"{what} is empty, or has more than {MAX_PIXELS:,} pixels") from None
+    if image is None:
+        raise BadInput(f"{what} is damaged, or not a JPEG, PNG, WebP, BMP or TIFF image")
+    return image
+
+
+def _rows(data: Any, length: int, height: int, step: int, encoding: str) -> np.ndarray:
+    """`height` rows of `length` bytes, without their padding."""
+    buffer = np.frombuffer(data, np.uint8)
+    if not 0 < length <= step or not 0 < len(buffer) == step * height:
+        raise BadInput(f"{len(buffer)} bytes with a step of {step} do not fit the size of this {encoding} image")
+    return buffer.reshape(height, step)[:, :length]
+
+
+def _eight_bits(rows: np.ndarray, big_endian: bool) -> np.ndarray:
+    pairs = rows.reshape(len(rows), -1, 2)
+    high = cv2.extractChannel(pairs, int(not big_endian))
+    # Many cameras put 10 or 12 bits at the bottom of the 16, which would leave the high bytes black.
+    if (brightest := int(high.max())) >= 16:
+        return high
+    gain = 16 if brightest >= 4 else 64
+    return cv2.addWeighted(high, gain, cv2.extractChannel(pairs, int(big_endian)), gain / 256, 0)
 
 
 def _read(path: Path, flags: int) -> np.ndarray:
     try:
         if path.stat().st_size > MAX_FILE_BYTES:
             raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 20} MB")
-        image = cv2.imdecode(np.fromfile(path, np.uint8), flags)
+        return decode_file(np.fromfile(path, np.uint8), flags, str(path))
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None
-    except cv2.error:
-        raise BadInput(f"{path} is empty, or has more than {MAX_PIXELS:,} pixels") from None
-    if image is None:
-        raise BadInput(f"{path} is damaged, or not a JPEG, PNG, WebP, BMP or TIFF image")
-    return image

@@ -8,9 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from vision_memory_ros.errors import VisionMemoryError
 from vision_memory_ros.records import Layer, SeenObject
 
-_COLOURS = {
+COLOURS = {
     Layer.STATIC: (255, 190, 90),
     Layer.DYNAMIC: (255, 150, 220),
     Layer.CONCEPTUAL: (110, 230, 110),
@@ -26,7 +27,7 @@ def annotated(image: np.ndarray, objects: Iterable[SeenObject]) -> np.ndarray:
     picture = image.copy()
     zoom = max(image.shape[1] / 800, 1)
     for seen in sorted(objects, key=lambda seen: seen.result.confidence):
-        result, box, colour = seen.result, seen.box, _COLOURS[seen.result.layer]
+        result, box, colour = seen.result, seen.box, COLOURS[seen.result.layer]
         label = f"{result.name}{'' if result.verified else '?'} {result.confidence:.2f}" if result.name else "unknown"
         label = f"#{seen.track_id} {_drawable(label)}"
         (width, height), below = cv2.getTextSize(label, _FONT, 0.45 * zoom, round(zoom))
@@ -53,6 +54,26 @@ def confusion_table(confusions: Mapping[tuple[str, str], int]) -> np.ndarray:
         picture[y : y + _CELL - 1, x : x + _CELL - 1] = colour if count else 245
         _write(picture, str(count or ""), x + 3, y + 20)
     return picture
+
+
+class Film:
+    """An MP4 file, made at the first picture and of that one's size."""
+
+    def __init__(self, path: Path, rate: float) -> None:
+        self._path, self._rate, self._writer = path, rate, cv2.VideoWriter()
+        self._size: tuple[int, int] | None = None
+
+    def add(self, picture: np.ndarray) -> None:
+        if not self._size:
+            self._size = picture.shape[1], picture.shape[0]
+            self._path.parent.mkdir(parents=True, exist_ok=True)
+            codec, rate = int.from_bytes(b"mp4v", "little"), round(self._rate, 2)
+            if not self._writer.open(str(self._path.absolute()), codec, rate, self._size):
+                raise VisionMemoryError(f"{self._path} cannot be written as an MP4 video")
+        self._writer.write(cv2.resize(picture, self._size))
+
+    def close(self) -> None:
+        self._writer.release()
 
 
 def write_jpeg(path: Path, image: np.ndarray) -> None:

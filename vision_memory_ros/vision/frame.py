@@ -32,6 +32,7 @@ class Frame:
     depth: np.ndarray | None = None
     intrinsics: Intrinsics | None = None
     stamp: float = 0.0
+    frame_id: str = ""
 
     def __post_init__(self) -> None:
         if self.image.dtype != np.uint8 or self.image.shape[2:] != (3,):

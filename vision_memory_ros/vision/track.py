@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -72,11 +72,11 @@ class Track:
 class Tracker:
     """Belongs to one thread. Call `move` for every frame, `mark` as a search starts, and `absorb` when it ends."""
 
-    def __init__(self, coast_seconds: float) -> None:
+    def __init__(self, coast_seconds: float, ids: Iterator[int] | None = None) -> None:
         self.tracks: list[Track] = []
         self.ended: deque[Sighting] = deque(maxlen=_ENDED_KEPT)
-        self._coast_seconds = coast_seconds
-        self._ids = itertools.count(1)
+        self.coast_seconds = coast_seconds
+        self._ids = ids or itertools.count(1)
         self._glance: np.ndarray | None = None
         self._marked: np.ndarray | None = None
         self._looked: np.ndarray | None = None
@@ -105,7 +105,8 @@ class Tracker:
         self._end(self.tracks)
         self._glance, self._marked, self._looked, self._trail = None, None, None, []
 
-    def move(self, image: np.ndarray, now: float) -> None:
+    def move(self, image: np.ndarray, now: float) -> np.ndarray:
+        """Returns the frame's glance."""
         glance, self._bounds = motion.glance(image), Box(0, 0, image.shape[1], image.shape[0])
         if self._glance is not None:
             boxes = motion.follow(self._glance, glance, np.array([track.box for track in self.tracks]))
@@ -116,6 +117,7 @@ class Tracker:
             # A slow search keeps every other frame, so catching up costs the same however long it took.
             self._trail = [*(self._trail[::2] if len(self._trail) >= _TRAIL else self._trail), glance]
         self._end([track for track in self.tracks if self._is_over(track, now)])
+        return glance
 
     def mark(self, rechecked: list[Track] | None = None) -> None:
         """A search that only rechecks some tracks says nothing of the others."""
@@ -184,7 +186,7 @@ class Tracker:
         if track.missed_since is None:
             return False
         # One search's word is not enough to coast on.
-        limit = self._coast_seconds * (_HINTED_COAST if track.hinted else 1)
+        limit = self.coast_seconds * (_HINTED_COAST if track.hinted else 1)
         return track.hits < 2 or now - track.missed_since >= limit
 
     def _end(self, tracks: Sequence[Track]) -> None:

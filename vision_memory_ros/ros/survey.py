@@ -1,0 +1,64 @@
+"""Listens to the cameras of the ROS domain for a moment, for `doctor`."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterator
+from typing import Any
+
+import rclpy
+from rclpy.executors import SingleThreadedExecutor
+from sensor_msgs.msg import CompressedImage, Image
+
+from vision_memory_ros.errors import BadInput
+from vision_memory_ros.ros.inputs import TRANSPORT_FIX, Input, image_topics
+from vision_memory_ros.vision.messages import frame_of
+
+_DISCOVERY_SECONDS, _LISTEN_SECONDS = 2.0, 2.0
+_MOST_TOPICS = 4
+_LOSSY_RATE = 3.0
+
+
+def survey(topic: str) -> Iterator[tuple[bool, str]]:
+    """For `topic`, or else the first few colour topics: whether it can be used, and what there is to say."""
+    context = rclpy.Context()
+    rclpy.init(args=[], context=context)
+    node, executor = rclpy.create_node("vision_memory_doctor", context=context), SingleThreadedExecutor(context=context)
+    executor.add_node(node)
+    try:
+        time.sleep(_DISCOVERY_SECONDS)
+        colour = [each for each in image_topics(node) if "depth" not in each.lower()]
+        for name in [topic] if topic else colour[:_MOST_TOPICS] or ["image"]:
+            yield _listened(node, executor, name)
+    finally:
+        node.destroy_node()
+        context.shutdown()
+
+
+def _listened(node: Any, executor: Any, name: str) -> tuple[bool, str]:
+    newest: list[Any] = []
+    count = 0
+
+    def hear(image: Any) -> None:
+        nonlocal count
+        count, newest[:] = count + 1, [image]
+
+    try:
+        camera = Input(node, name, (Image, CompressedImage), hear)
+    except RuntimeError:
+        raise BadInput(f"{name!r} is not a topic's name") from None
+    camera.follow()
+    deadline = time.monotonic() + _LISTEN_SECONDS
+    while time.monotonic() < deadline:
+        executor.spin_once(timeout_sec=0.1)
+    rate, careless, silence = count / _LISTEN_SECONDS, camera.best_effort, camera.why_silent()
+    camera.close()
+    if not newest:
+        return False, f"{silence}. Start the camera's driver, or launch with camera:=0"
+    try:
+        width, height = frame_of(newest[0]).bounds[2:]
+    except BadInput as error:
+        return False, f"{camera.topic}: {error}"
+    if careless and rate < _LOSSY_RATE:
+        return False, f"{camera.topic} gives {rate:.1f} Hz. If the camera sends more, {TRANSPORT_FIX}"
+    return True, f"{width} x {height} at {rate:.0f} Hz; launch with image:={camera.topic}"

@@ -71,7 +71,7 @@ def soak(folder: Path, minutes: float, home: Path, ai: AiServer) -> None:
                     time.sleep(0.6)
     parts = np.array_split(laps[round(WARM_UP * len(laps)) :], 4)
     print(
-        f"{len(laps)} laps; results for {np.mean([lap[0] for lap in laps]):.1%} of the frames; {len(ai.requests)} AI requests"
+        f"{len(laps)} laps; {np.mean([lap[0] for lap in laps]):.1%} of frames answered; {len(ai.requests)} AI requests"
     )
     print(
         "after the warm-up, by quarter: lag", *(f"{np.median(part[:, 1]):.1f}" for part in parts), "ms; memory", end=" "

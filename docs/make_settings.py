@@ -9,7 +9,8 @@ ROOT = Path(__file__).parents[1]
 INTRODUCTION = """# Settings
 
 Set these as ROS parameters (see [config/vision_memory.yaml](../config/vision_memory.yaml)), with `--set NAME=VALUE` on
-the command line, or as `Settings(search_max_rate=5)` in Python. The node reads them once, as it starts.
+the command line, or as `Settings(search_max_rate=5)` in Python. Those marked * can be changed on a running node
+with `ros2 param set`, unless `admin.enabled` is false.
 
 | Name | Default | Range | |
 |---|---|---|---|
@@ -39,7 +40,7 @@ def files() -> dict[Path, str]:
         default = json.dumps(option.default)
         comment = f"{option.help} From {limits(option)}." if limits(option) else option.help
         yaml += f"    # {comment}\n    {option.name}: {default}\n"
-        page += f"| `{option.name}` | `{default}` | {limits(option)} | {option.help} |\n"
+        page += f"| `{option.name}`{' *' * option.adjustable} | `{default}` | {limits(option)} | {option.help} |\n"
     return {ROOT / "config" / "vision_memory.yaml": yaml, ROOT / "docs" / "settings.md": page + ENVIRONMENT}
 
 

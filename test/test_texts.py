@@ -77,3 +77,11 @@ def test_a_late_label_follows_its_object(memory, right):
         objects = live.step(Frame(np.roll(right, -3 * number, axis=1), stamp=number / 30), number / 30)
     (lamp,) = (seen for seen in objects if seen.result.name)
     assert lamp.box.iou(IN_RIGHT["headlight"]._replace(x=IN_RIGHT["headlight"].x - 45)) > 0.7
+
+
+def test_the_labels_of_a_detector_that_has_stopped_are_dropped(memory, right):
+    memory.add_static("lamp", "Lamp", "A thing.")
+    live = memory.live(repeatable=True)
+    live.label(0, [Text("lamp", IN_RIGHT["headlight"], 0.8)])
+    found = [answers(live.step(Frame(right), number / 30)) for number in range(150)]
+    assert (len(found[0]), len(found[-1])) == (1, 0)

@@ -27,10 +27,12 @@ _MOST_KEYPOINT_VIEWS = 12
 _HOPELESS = -5.0
 # Of the semantic evidence, the judging head's share; the rest is the likeness to the mean of the concept's views.
 _JUDGE_SHARE = 0.25
+# Of a finding head, the share that comes from its own views alone. In a large memory they would be drowned out.
+_OWN_SHARE = 0.4
 
 
 class Gallery:
-    """`heads`, which find the concepts, has a column for each group of the roster."""
+    """For each group of the roster, `heads` has a column, which finds it, and `prototypes` a row, its mean details."""
 
     def __init__(
         self,
@@ -50,7 +52,7 @@ class Gallery:
         self._looks = Look.stacked([each.look for each in self._exemplars]) if self._exemplars else None
         self._calibration = calibration.CALIBRATIONS[settings.backbone]
         self.heads, self._judges = self._solve(sketch)
-        self._prototypes = unit(self._means([each.look.vector(SEMANTIC) for each in self._exemplars]))
+        self.prototypes = unit(self._means([each.look.vector(SEMANTIC) for each in self._exemplars]))
 
     def head(self, result: Result) -> np.ndarray | None:
         """The head that finds what was so named; None if there is no model, or no picture of it."""
@@ -77,7 +79,7 @@ class Gallery:
         look, evidence = specimen.look(), np.zeros(self._looks.numbers.shape, np.float32)
         evidence[:, TEXTURE] = keypoints.NO_EVIDENCE
         if close_up := specimen.close_up():
-            judged, alike = close_up.features @ self._judges, self._prototypes @ close_up.details
+            judged, alike = close_up.features @ self._judges, self.prototypes @ close_up.details
             evidence[:, SEMANTIC] = (_JUDGE_SHARE * judged + (1 - _JUDGE_SHARE) * alike)[self._roster.groups]
             evidence[:, SHAPE] = close_up.separation
         scores = self._profile.score(look, self._looks, evidence)
@@ -120,6 +122,9 @@ class Gallery:
             if sketches:
                 wanted = roster.verified == trust
                 solved[..., wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
+        if solved.any():
+            own = self._means([each.head for each in self._exemplars]).T
+            solved[0] += _OWN_SHARE * (own / (own * means.T).sum(axis=0) - solved[0])
         return solved
 
     def _means(self, vectors: Sequence[np.ndarray]) -> np.ndarray:

@@ -97,7 +97,7 @@ class Pipeline:
             return [partial(Specimen, None, View(frame, region)) for region in regions.result()[:limit]], regions
         patches = self.backbone.scan(frame.image, self._settings.search_patches)
         ranked = self._workers.submit(rank_clusters, frame, patches)
-        proposals = propose(frame, patches, gallery.heads, limit)
+        proposals = propose(frame, patches, gallery.heads, gallery.prototypes, limit)
 
         def foremost() -> Specimen | None:
             """Heads often respond to only a part of a large object, which the clusters have whole."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -133,9 +133,9 @@ class Option:
 
     def check(self, value: Any) -> None:
         if isinstance(self.default, tuple):
-            if isinstance(value, str | int | float) or len(value) != len(self.default) or not sum(value) > 0:
+            numbers = [each for each in value if isinstance(each, int | float)] if isinstance(value, Iterable) else []
+            if len(numbers) != len(self.default) or len(value) != len(numbers) or not sum(numbers) > 0:
                 raise BadInput(f"{self.name} needs {len(self.default)} numbers, not all 0")
-            numbers = list(value)
         elif isinstance(value, (int, float) if isinstance(self.default, float) else type(self.default)):
             numbers = [value]
         else:

@@ -138,7 +138,7 @@ def test_scope_and_validity(run):
         ("teach", "mug", "a.png", "--box", "1,2,3"),
         ("remove-static", "absent"),
         ("seed", "absent.json"),
-        ("demo", "--video", "absent.mp4"),
+        ("recognize", "absent.mp4", "--box", "1,2,30,40"),
     ],
 )
 def test_bad_input_is_one_line_and_status_2(run, arguments):

@@ -64,6 +64,8 @@ def test_parameters_are_described_checked_and_take_effect(start, taught, right):
             ("threshold", 2),
             ("threshold", "x"),
             ("codes", "morse"),
+            ("seen.weights", ["a"] * 7),
+            ("seen.weights", None),
             ("ai.auto", True),
         ):
             assert not set_parameter(robot, name, value).successful, name

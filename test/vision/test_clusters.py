@@ -13,7 +13,7 @@ def test_clusters_are_connected_nested_and_summed(seed, rows, columns):
     clusters = Clusters(features)
     for members, sums, box in zip(clusters.members, clusters.sums, clusters.boxes, strict=True):
         assert cv2.connectedComponents(members.astype(np.uint8), connectivity=4)[0] == 2
-        assert cv2.boundingRect(members.astype(np.uint8)) == tuple(box)
+        assert cv2.boundingRect(cv2.findNonZero(members.astype(np.uint8))) == tuple(box)
         assert sums == pytest.approx(features[members].sum(axis=0), rel=1e-4)
         shared = clusters.total(members)
         assert ((shared == 0) | (shared == np.minimum(clusters.sizes, members.sum()))).all()

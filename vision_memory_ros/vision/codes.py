@@ -1,5 +1,7 @@
 """Reads QR codes, barcodes and markers."""
 
+import functools
+import logging
 from collections.abc import Iterator
 from typing import Any
 
@@ -7,7 +9,6 @@ import cv2
 import numpy as np
 import zxingcpp
 
-from vision_memory_ros.errors import VisionMemoryError
 from vision_memory_ros.records import Box, Text
 
 _FORMATS = {"qr": ("QRCode", "DataMatrix"), "barcode": ("EAN13", "EAN8", "UPCA", "UPCE", "Code128")}
@@ -35,8 +36,8 @@ def read_codes(image: np.ndarray, kinds: list[str]) -> Iterator[Text]:
 
 
 def _markers(grey: np.ndarray, name: str) -> Any:
-    if not (aruco := getattr(cv2, "aruco", None)):
-        raise VisionMemoryError("this OpenCV reads no markers; take them out of the setting `codes`")
+    if not (aruco := _aruco()):
+        return (), None
     dictionary = aruco.getPredefinedDictionary(getattr(aruco, name))
     # OpenCV 4.7 turned the function into a class.
     modern = hasattr(aruco, "ArucoDetector")
@@ -46,6 +47,13 @@ def _markers(grey: np.ndarray, name: str) -> Any:
     if modern:
         return aruco.ArucoDetector(dictionary, settings).detectMarkers(grey)
     return aruco.detectMarkers(grey, dictionary, parameters=settings)
+
+
+@functools.cache
+def _aruco() -> Any:
+    if not hasattr(cv2, "aruco"):
+        logging.getLogger(__name__).warning("Markers are not read: that needs OpenCV 4.7, or its contrib modules")
+    return getattr(cv2, "aruco", None)
 
 
 def _around(corners: Any) -> Box:

@@ -101,7 +101,7 @@ def _eight_bits(rows: np.ndarray, big_endian: bool) -> np.ndarray:
     pairs = rows.reshape(len(rows), -1, 2)
     high = cv2.extractChannel(pairs, int(not big_endian))
     # Many cameras put 10 or 12 bits at the bottom of the 16, which would leave the high bytes black.
-    if (brightest := int(high.max())) >= 16:
+    if (brightest := int(high[::4].max())) >= 16:
         return high
     gain = 16 if brightest >= 4 else 64
     return cv2.addWeighted(high, gain, cv2.extractChannel(pairs, int(big_endian)), gain / 256, 0)

@@ -5,7 +5,6 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from vision_memory_ros.errors import BadInput
@@ -82,7 +81,13 @@ class Region:
     def around(cls, mask: np.ndarray, covered: Box, bounds: Box) -> Region | None:
         """The tight region of a boolean mask that covers the box `covered`; None if it is only a speck."""
         pixels = mask.astype(np.uint8) * np.uint8(255)
-        tight = Box(*cv2.boundingRect(pixels))
+        tight = tight_box(mask)
         box = tight.scaled(covered.width / mask.shape[1], covered.height / mask.shape[0])
         box = box._replace(x=box.x + covered.x, y=box.y + covered.y).shared(bounds)
         return cls(box, pixels[tight.slices].copy()) if tight.area and min(box[2:]) >= MIN_BOX_SIDE else None
+
+
+def tight_box(mask: np.ndarray) -> Box:
+    """Of no area if the mask is empty. OpenCV 4.5's boundingRect gets some narrow masks wrong."""
+    across, down = np.flatnonzero(mask.any(axis=0)).tolist(), np.flatnonzero(mask.any(axis=1)).tolist()
+    return Box(across[0], down[0], across[-1] + 1 - across[0], down[-1] + 1 - down[0]) if down else Box(0, 0, 0, 0)

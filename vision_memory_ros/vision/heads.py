@@ -20,9 +20,13 @@ _JUDGING = (3.0, 3e-3)
 
 
 class Lesson(NamedTuple):
-    """What a view teaches: its mean patch, and a few rows whose scatter stands for all its patches and surroundings."""
+    """What a view teaches: its mean patch, the head that it gives alone, and a sketch.
+
+    That is a few rows whose scatter stands for all its patches and surroundings.
+    """
 
     mean: np.ndarray
+    head: np.ndarray
     sketch: np.ndarray
 
 
@@ -42,8 +46,9 @@ def study(backbone: Backbone, view: View) -> Lesson:
     background = np.vstack(backgrounds)
     # Each pose counts the same, however few patches it has.
     balanced = np.vstack([patches / math.sqrt(len(patches) * len(objects)) for patches in objects])
-    sketch = _sketch(background / math.sqrt(len(background)), _BACKGROUND_RANK), _sketch(balanced, _OBJECT_RANK)
-    return Lesson(np.mean([patches.mean(axis=0) for patches in objects], axis=0), np.vstack(sketch))
+    parts = _sketch(background / math.sqrt(len(background)), _BACKGROUND_RANK), _sketch(balanced, _OBJECT_RANK)
+    mean, sketch = np.mean([patches.mean(axis=0) for patches in objects], axis=0), np.vstack(parts)
+    return Lesson(mean, solve(mean[None], sketch[None])[0][:, 0].astype(np.float32), sketch)
 
 
 def solve(means: np.ndarray, sketches: np.ndarray) -> list[np.ndarray]:

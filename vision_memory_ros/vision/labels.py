@@ -18,14 +18,17 @@ class Labels:
     def __init__(self) -> None:
         self._glances: deque[tuple[float, np.ndarray]] = deque(maxlen=_FRAMES_KEPT)
         self._labels: Sequence[Text] = ()
-        self._stamp = 0.0
+        self._stamp, self._age = 0.0, 0
 
     def see(self, stamp: float, glance: np.ndarray) -> None:
         self._glances.append((stamp, glance))
+        # Counted too, since a camera that sets no stamps would keep a dead detector's labels for ever.
+        self._age += 1
+        self._labels = self._labels if self._age <= _FRAMES_KEPT else ()
 
     def hear(self, stamp: float, labels: Sequence[Text]) -> bool:
         """Whether they say something new."""
-        before, self._stamp, self._labels = self._labels, stamp, labels
+        before, self._stamp, self._labels, self._age = self._labels, stamp, labels, 0
         return sorted(label.text for label in before) != sorted(label.text for label in labels)
 
     def current(self, bounds: Box) -> list[Text]:

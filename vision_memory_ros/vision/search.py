@@ -1,19 +1,21 @@
 """Dense search: where in a frame each head responds, and then a closer look at each such place."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, unit
-from vision_memory_ros.vision.frame import Frame, Region
+from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, resized, unit
+from vision_memory_ros.vision.frame import Frame, Region, tight_box
 from vision_memory_ros.vision.heads import covered
 from vision_memory_ros.vision.segment import is_blank, outline, rim
 from vision_memory_ros.vision.window import Window
 
 _MIN_PEAK = 0.33
 _BLOB_LEVEL = 0.5
+_LIKENESS_WEIGHT = 2.0
 _UPSAMPLING = 4
 _SAME_PLACE = 0.6
 _FULL_SEPARATION = 0.75
@@ -22,7 +24,7 @@ _FULL_SEPARATION = 0.75
 class Proposal(NamedTuple):
     box: Box
     head: int
-    peak: float
+    merit: float
 
 
 class CloseUp(NamedTuple):
@@ -37,20 +39,29 @@ class CloseUp(NamedTuple):
     separation: float
 
 
-def propose(frame: Frame, patches: Patches, heads: np.ndarray, limit: int) -> list[Proposal]:
-    """The strongest blobs over all heads, several for one head if it responds in several places."""
-    responses = patches.features @ heads
-    if not responses.size:
+def propose(frame: Frame, patches: Patches, heads: np.ndarray, prototypes: np.ndarray, limit: int) -> list[Proposal]:
+    """The likeliest blobs over all heads, several for one head if it responds in several places.
+
+    Among many heads some respond strongly by chance, so the likeness to each head's row of `prototypes` counts too.
+    """
+    if not heads.size:
         return []
-    # Only a head that is the strongest somewhere is heard, or the look-alikes of one object would fill the list.
-    best = responses.max(axis=2)
-    summits = (best == cv2.dilate(best, np.ones((3, 3), np.uint8))) & (best > _MIN_PEAK / 2)
-    strongest = list(dict.fromkeys(responses[summits].argmax(axis=1)[np.argsort(-best[summits])].tolist()))[:limit]
-    blobs = [blob for head in strongest for blob in _blobs(responses[..., head], head, frame.bounds, limit)]
+    responses = patches.features @ heads
+    merits = responses + _LIKENESS_WEIGHT * (patches.details @ prototypes.T)
+    # Only a head that is the best somewhere is heard, or the look-alikes of one object would fill the list.
+    best = merits.max(axis=2)
+    summits = best == cv2.dilate(best, np.ones((3, 3), np.uint8))
+    heard = list(dict.fromkeys(merits[summits].argmax(axis=1)[np.argsort(-best[summits])].tolist()))[: 2 * limit]
+    proposals = []
+    for head in heard:
+        for blob, peak in _blobs(responses[..., head], limit):
+            details = unit(np.tensordot(resized(blob, *best.shape[::-1]).astype(np.float32), patches.details, 2))
+            box = tight_box(blob).scaled(frame.bounds.width / blob.shape[1], frame.bounds.height / blob.shape[0])
+            proposals.append(Proposal(box, head, peak + _LIKENESS_WEIGHT * float(details @ prototypes[head])))
     kept: list[Proposal] = []
-    for blob in sorted(blobs, key=lambda blob: -blob.peak):
-        if all(blob.box.iou(other.box) < _SAME_PLACE for other in kept):
-            kept.append(blob)
+    for each in sorted(proposals, key=lambda each: -each.merit):
+        if each.box.shared(frame.bounds).area and all(each.box.iou(other.box) < _SAME_PLACE for other in kept):
+            kept.append(each)
     return kept[:limit]
 
 
@@ -76,10 +87,10 @@ def look_at(backbone: Backbone, frame: Frame, region: Region) -> CloseUp:
     return _close_up(frame, region, window, backbone.look(window.cut(frame.image)))
 
 
-def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Proposal]:
+def _blobs(response: np.ndarray, limit: int) -> Iterator[tuple[np.ndarray, float]]:
+    """Each one's mask, finer than the patches, and its peak."""
     fine = cv2.resize(response, None, fx=_UPSAMPLING, fy=_UPSAMPLING, interpolation=cv2.INTER_CUBIC)
-    unclaimed, blobs = fine.copy(), []
-    floor = max(_MIN_PEAK, fine.max() * _BLOB_LEVEL)
+    unclaimed, floor = fine.copy(), max(_MIN_PEAK, fine.max() * _BLOB_LEVEL)
     for _ in range(2 * limit):
         _, peak, _, (x, y) = cv2.minMaxLoc(unclaimed)
         if peak < floor:
@@ -88,10 +99,8 @@ def _blobs(response: np.ndarray, head: int, bounds: Box, limit: int) -> list[Pro
         blob = labels == labels[y, x]
         # A blob that reaches a stronger one is only its shoulder.
         if unclaimed[blob].min() > 0:
-            box = Box(*cv2.boundingRect(blob.astype(np.uint8)))
-            blobs.append(Proposal(box.scaled(bounds.width / fine.shape[1], bounds.height / fine.shape[0]), head, peak))
+            yield blob.astype(np.uint8) * np.uint8(255), peak
         unclaimed[blob] = 0
-    return [blob for blob in blobs if blob.box.shared(bounds).area]
 
 
 def _outlined(backbone: Backbone, frame: Frame, box: Box, head: np.ndarray) -> CloseUp | None:

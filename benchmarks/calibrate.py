@@ -127,9 +127,11 @@ def fit(cases: list[Case], start: Fit, fitted: list[int], without: int | None = 
         final = odds[rows, first] - share * np.maximum(odds[rows, second] - floor, 0)
         return float((np.logaddexp(0, final) - labels[rows, first] * final) @ weights + 1e-4 * gains @ gains)
 
-    offset = -(first_gains * free)[given].sum() * start.calibration.centre
-    first = [*(first_gains[fitted] if fitted else [start.calibration.gain]), offset, *start.calibration[2:]]
-    values = minimize(loss, first, bounds=[(LEAST_GAIN, None)] * (len(first) - 4) + [(None, None)] * 4).x
+    # From a neutral guess: the loss has kinks, and a start at another fit's answer would stay there.
+    first = [*([8.0] * len(fitted) or [32.0]), 0, 2, 0.5, -5]
+    first[-4] = -np.median((scores @ gains_of(np.array(first))).max(axis=1))
+    bounds = [(LEAST_GAIN, None)] * (len(first) - 4) + [(None, None)] * 4
+    values = minimize(loss, first, bounds=bounds, options={"ftol": 1e-12, "maxcor": 30}).x
     gains = gains_of(values)
     gain = gains[given].sum()
     return Fit(gains / gains.sum(), Calibration(*np.round([gain, -values[-4] / gain, *values[-3:]], 3).tolist()))

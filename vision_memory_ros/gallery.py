@@ -27,8 +27,8 @@ _MOST_KEYPOINT_VIEWS = 12
 _HOPELESS = -5.0
 # Of the semantic evidence, the judging head's share; the rest is the likeness to the mean of the concept's views.
 _JUDGE_SHARE = 0.25
-# Of a finding head, the share that comes from its own views alone. In a large memory they would be drowned out.
-_OWN_SHARE = 0.4
+# Past a few concepts, a concept's own views are drowned out in its finding head; up to this share is then theirs alone.
+_FEW_CONCEPTS, _OWN_SHARE = 3, 0.45
 
 
 class Gallery:
@@ -122,9 +122,13 @@ class Gallery:
             if sketches:
                 wanted = roster.verified == trust
                 solved[..., wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
+        # An unverified concept may not change a verified one's head, not even by being counted.
+        crowd = np.where(roster.verified, roster.verified.sum(), len(means))
         if solved.any():
             own = self._means([each.head for each in self._exemplars]).T
-            solved[0] += _OWN_SHARE * (own / (own * means.T).sum(axis=0) - solved[0])
+            solved[0] += (
+                _OWN_SHARE * np.maximum(1 - _FEW_CONCEPTS / crowd, 0) * (own / (own * means.T).sum(axis=0) - solved[0])
+            )
         return solved
 
     def _means(self, vectors: Sequence[np.ndarray]) -> np.ndarray:

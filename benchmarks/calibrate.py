@@ -23,12 +23,12 @@ from vision_memory_ros.lessons import Lesson, read_suite
 from vision_memory_ros.memory.calibration import CALIBRATIONS, Calibration
 from vision_memory_ros.memory.ranking import Contender, decide
 from vision_memory_ros.memory.scorer import ABSENT, COLOUR, SEMANTIC, SHAPE, TEXTURE, Profile
-from vision_memory_ros.pipeline import distinct
 from vision_memory_ros.records import PARTS, Appearance, Box, SeenObject
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Specimen
 from vision_memory_ros.vision.decode import read_image
 from vision_memory_ros.vision.frame import Frame
+from vision_memory_ros.vision.overlaps import distinct
 from vision_memory_ros.vision.track import Sighting
 
 FITTED = [SHAPE, COLOUR, TEXTURE, SEMANTIC]

@@ -126,9 +126,8 @@ class Gallery:
         crowd = np.where(roster.verified, roster.verified.sum(), len(means))
         if solved.any():
             own = self._means([each.head for each in self._exemplars]).T
-            solved[0] += (
-                _OWN_SHARE * np.maximum(1 - _FEW_CONCEPTS / crowd, 0) * (own / (own * means.T).sum(axis=0) - solved[0])
-            )
+            share = _OWN_SHARE * np.maximum(1 - _FEW_CONCEPTS / crowd, 0)
+            solved[0] += share * (own / (own * means.T).sum(axis=0) - solved[0])
         return solved
 
     def _means(self, vectors: Sequence[np.ndarray]) -> np.ndarray:

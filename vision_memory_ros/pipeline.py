@@ -25,14 +25,13 @@ from vision_memory_ros.vision.discover import prominent_objects, rank_clusters
 from vision_memory_ros.vision.foreground import foreground
 from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Region
 from vision_memory_ros.vision.model import load_backbone
-from vision_memory_ros.vision.search import is_overlooked, look_closer, propose
+from vision_memory_ros.vision.overlaps import distinct, joined
+from vision_memory_ros.vision.search import Proposal, is_overlooked, look_closer, propose
 from vision_memory_ros.vision.segment import object_in_box
 from vision_memory_ros.vision.track import Sighting
 from vision_memory_ros.vision.view import View
 
 _NOTHING_ALIKE = Answer(Outcome.MISS, "the search found no taught concept here")
-
-_COPY_MARGIN = 0.12
 
 # Work for a worker: it outlines a possible object, or gives None if there is none after all.
 Candidate = Callable[[], "Specimen | None"]
@@ -81,7 +80,7 @@ class Pipeline:
         judged, given = self._judged(candidates, gallery), self.inspect(frame, [label.box for label in labels])
         named = distinct([each for each in (*judged, *given) if each.seen.result.name])
         doubtful = [each for each in judged if not each.seen.result.name]
-        objects = _joined(named, given if self.backbone else [*given, *doubtful])
+        objects = joined(named, given if self.backbone else [*given, *doubtful])
         if self.backbone:
             taken = [each.seen.box for each in objects]
             regions = prominent_objects(frame, ranked.result(), taken, max(limit - len(objects), 0))
@@ -98,19 +97,8 @@ class Pipeline:
         patches = self.backbone.scan(frame.image, self._settings.search_patches)
         ranked = self._workers.submit(rank_clusters, frame, patches)
         proposals = propose(frame, patches, gallery.heads, gallery.prototypes, limit)
-
-        def foremost() -> Specimen | None:
-            """Heads often respond to only a part of a large object, which the clusters have whole."""
-            for region in prominent_objects(frame, ranked.result()[:1], [], 1):
-                if is_overlooked(region, proposals):
-                    return Specimen(self.backbone, View(frame, region))
-            return None
-
-        heads = gallery.heads
-        return [
-            *(partial(self._proposed, frame, each.box, heads[:, each.head]) for each in proposals),
-            foremost,
-        ], ranked
+        proposed = [partial(self._proposed, frame, each.box, gallery.heads[:, each.head]) for each in proposals]
+        return [*proposed, partial(self._foremost, frame, ranked, proposals)], ranked
 
     def inspect(self, frame: Frame, boxes: Sequence[Box]) -> list[Sighting]:
         """What is in each of these boxes, in their order."""
@@ -142,6 +130,11 @@ class Pipeline:
     def _proposed(self, frame: Frame, box: Box, head: np.ndarray) -> Specimen | None:
         found = self.backbone and look_closer(self.backbone, frame, box, head)
         return Specimen(self.backbone, View(frame, found.region), found) if found else None
+
+    def _foremost(self, frame: Frame, ranked: Future[list[Region]], proposals: list[Proposal]) -> Specimen | None:
+        """Heads often respond to only a part of a large object, which the clusters have whole."""
+        regions = prominent_objects(frame, ranked.result()[:1], [], 1)
+        return next((Specimen(self.backbone, View(frame, r)) for r in regions if is_overlooked(r, proposals)), None)
 
     def _boxed(self, frame: Frame, box: Box) -> Specimen:
         return Specimen(self.backbone, View(frame, object_in_box(self.backbone, frame, box)))
@@ -180,31 +173,3 @@ def _compile_kernels() -> None:
     Clusters(np.ones((3, 3, 1), np.float32))
     frame = Frame(np.zeros((MIN_SIDE, MIN_SIDE, 3), np.uint8))
     Measures(frame, Region(frame.bounds, np.full((1, 1), 255, np.uint8))).texture()
-
-
-def distinct(named: list[Sighting]) -> list[Sighting]:
-    """One name a place: a verified one first, then the surest."""
-    kept: list[Sighting] = []
-    for each in sorted(named, key=lambda each: (each.seen.result.verified, each.seen.result.confidence), reverse=True):
-        ours = each.seen
-        if not any(
-            ours.box.iou(other.box) > 0.5 or (ours.result.name == other.result.name and not _is_copy(ours, other))
-            for other, _ in kept
-        ):
-            kept.append(each)
-    return kept
-
-
-def _joined(first: list[Sighting], others: list[Sighting]) -> list[Sighting]:
-    """`first`, and then those of the others that are at a place of their own."""
-    kept = list(first)
-    for each in others:
-        if not each.seen.result.name and all(each.seen.box.iou(other.seen.box) <= 0.5 for other in kept):
-            kept.append(each)
-    return kept
-
-
-def _is_copy(second: SeenObject, first: SeenObject) -> bool:
-    """Neither a part of the first nor, beside it, a much poorer likeness."""
-    apart = second.box.shared(first.box).area <= 0.3 * min(first.box.area, second.box.area)
-    return apart and second.result.confidence >= first.result.confidence - _COPY_MARGIN

@@ -14,7 +14,7 @@ from vision_memory_ros.errors import BadInput
 from vision_memory_ros.live import Live
 from vision_memory_ros.ros import detections
 from vision_memory_ros.ros.health import Health
-from vision_memory_ros.ros.inputs import TRANSPORT_FIX, Input
+from vision_memory_ros.ros.inputs import LOSSY_RATE, TRANSPORT_FIX, Input
 from vision_memory_ros.ros.outputs import Outputs
 from vision_memory_ros.ros.transforms import Transforms
 from vision_memory_ros.vision.messages import stamp_of
@@ -23,7 +23,6 @@ from vision_memory_ros.vision.pairing import Paired, Pairer
 _QUIET_SECONDS = 0.25
 _SILENT_SECONDS = 3.0
 _SAME_CLOCK_SECONDS = 2.0
-_LOSSY_RATE = 3.0
 
 
 class Camera:
@@ -112,7 +111,7 @@ class Camera:
         problem = ""
         if now - self._heard > _SILENT_SECONDS:
             problem = f"No frames: {self._image.why_silent()}"
-        elif self._image.best_effort and (self.health.rate(now) < _LOSSY_RATE or self.health.is_gappy):
+        elif self._image.best_effort and (self.health.rate(now) < LOSSY_RATE or self.health.is_gappy):
             problem = f"Few frames arrive on {self._image.topic}. If the camera sends more, {TRANSPORT_FIX}"
         self.health.report("image", problem)
         if not problem and self.live and self._depth_used < now - _SILENT_SECONDS:

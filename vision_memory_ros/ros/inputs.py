@@ -12,6 +12,8 @@ from vision_memory_ros.vision.messages import IMAGE_TYPES
 
 # Deep enough to ride out a hiccup, and shallow enough that lag cannot build up.
 _QUEUE = 5
+# Frames a second, below which a best-effort camera is suspected of losing them.
+LOSSY_RATE = 3.0
 TRANSPORT_FIX = (
     "best-effort transport drops large frames. Make the camera reliable, or give both ends "
     "FASTRTPS_DEFAULT_PROFILES_FILE=<share>/vision_memory_ros/config/fastdds_large_images.xml"

@@ -11,12 +11,11 @@ from rclpy.executors import SingleThreadedExecutor
 from sensor_msgs.msg import CompressedImage, Image
 
 from vision_memory_ros.errors import BadInput
-from vision_memory_ros.ros.inputs import TRANSPORT_FIX, Input, image_topics
+from vision_memory_ros.ros.inputs import LOSSY_RATE, TRANSPORT_FIX, Input, image_topics
 from vision_memory_ros.vision.messages import frame_of
 
 _DISCOVERY_SECONDS, _LISTEN_SECONDS = 2.0, 2.0
 _MOST_TOPICS = 4
-_LOSSY_RATE = 3.0
 
 
 def survey(topic: str) -> Iterator[tuple[bool, str]]:
@@ -59,6 +58,6 @@ def _listened(node: Any, executor: Any, name: str) -> tuple[bool, str]:
         width, height = frame_of(newest[0]).bounds[2:]
     except BadInput as error:
         return False, f"{camera.topic}: {error}"
-    if careless and rate < _LOSSY_RATE:
+    if careless and rate < LOSSY_RATE:
         return False, f"{camera.topic} gives {rate:.1f} Hz. If the camera sends more, {TRANSPORT_FIX}"
     return True, f"{width} x {height} at {rate:.0f} Hz; launch with image:={camera.topic}"

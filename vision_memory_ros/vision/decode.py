@@ -65,7 +65,7 @@ def decode_raw(data: Any, encoding: str, width: int, height: int, step: int, big
         raise BadInput(f"the encoding {encoding[:40]!r} is not supported; these are: {known}")
     channels, size, conversion = _ENCODINGS[encoding]
     pixels = _rows(data, 0 if channels == 2 and width % 2 else width * channels * size, height, step, encoding)
-    pixels = (_eight_bits(pixels, big_endian) if size == 2 else pixels).reshape(height, width, channels)
+    pixels = (_eight_bits(_numbers(pixels, "u2", big_endian)) if size == 2 else pixels).reshape(height, width, channels)
     return pixels if conversion is None else cv2.cvtColor(pixels, conversion)
 
 
@@ -74,9 +74,8 @@ def decode_raw_depth(data: Any, encoding: str, width: int, height: int, step: in
     if encoding not in _DEPTHS:
         raise BadInput(f"depth is 16UC1 in millimetres or 32FC1 in metres, not {encoding[:40]!r}")
     number, metres = _DEPTHS[encoding]
-    kind = np.dtype(number).newbyteorder(">" if big_endian else "<")
-    values = np.ascontiguousarray(_rows(data, width * kind.itemsize, height, step, encoding)).view(kind)
-    return np.asarray(np.multiply(values, metres, dtype=np.float32))
+    rows = _rows(data, width * np.dtype(number).itemsize, height, step, encoding)
+    return np.asarray(_numbers(rows, number, big_endian) * np.float32(metres))
 
 
 def decode_file(data: np.ndarray, flags: int, what: str) -> np.ndarray:
@@ -97,14 +96,15 @@ def _rows(data: Any, length: int, height: int, step: int, encoding: str) -> np.n
     return buffer.reshape(height, step)[:, :length]
 
 
-def _eight_bits(rows: np.ndarray, big_endian: bool) -> np.ndarray:
-    pairs = rows.reshape(len(rows), -1, 2)
-    high = cv2.extractChannel(pairs, int(not big_endian))
-    # Many cameras put 10 or 12 bits at the bottom of the 16, which would leave the high bytes black.
-    if (brightest := int(high[::4].max())) >= 16:
-        return high
-    gain = 16 if brightest >= 4 else 64
-    return cv2.addWeighted(high, gain, cv2.extractChannel(pairs, int(big_endian)), gain / 256, 0)
+def _numbers(rows: np.ndarray, number: str, big_endian: bool) -> np.ndarray:
+    return np.ascontiguousarray(rows).view((">" if big_endian else "<") + number).astype(number, copy=False)
+
+
+def _eight_bits(values: np.ndarray) -> np.ndarray:
+    # Many cameras put 10 or 12 bits at the bottom of the 16, which would otherwise be black.
+    brightest = values[::8].max()
+    bits = next(bits for bits in (10, 12, 16) if brightest < 2**bits)
+    return cv2.convertScaleAbs(values, alpha=2 ** (8 - bits))
 
 
 def _read(path: Path, flags: int) -> np.ndarray:

@@ -14,7 +14,8 @@ from vision_memory_ros.vision.providers import ACCELERATORS, CPU, Provider
 from vision_memory_ros.vision.weights import model_folder, read_weights, write_whole
 
 GRAPH_VERSION = 2
-MIN_AGREEMENT = 0.98
+# Mean cosines: of a quantised graph with the exact one, and of two that are both inexact.
+MIN_AGREEMENT, MIN_MUTUAL_AGREEMENT = 0.98, 0.96
 
 _log = logging.getLogger(__name__)
 
@@ -28,8 +29,9 @@ def load_backbone(settings: Settings) -> Backbone:
     if not (graph.exists() and positions.exists()):
         _convert_for_cpu(settings, graph, positions)
     backbone = Backbone(CPU.session(graph, settings.thread_count), np.fromfile(positions, np.float32))
-    ready = (each for each in _accelerators(settings) if each.is_built(_graph("standard")))
-    next((each for each in ready if _switched(backbone, each, settings)), None)
+    for provider in _accelerators(settings):
+        if provider.is_built(_graph("standard")) and _switched(backbone, provider, settings):
+            break
     return backbone
 
 
@@ -66,7 +68,7 @@ def _switched(backbone: Backbone, provider: Provider, settings: Settings, build:
             provider.build(graph, build)
         session = provider.session(graph, settings.thread_count)
         # Views taught under one provider must match under the others.
-        if not _agree(Backbone(session, backbone.grid), Backbone(before, backbone.grid)):
+        if _agreement(Backbone(session, backbone.grid), Backbone(before, backbone.grid)) < MIN_MUTUAL_AGREEMENT:
             raise VisionMemoryError(f"{provider.name} gives other features than {backbone.provider}")
     except VisionMemoryError as error:
         if provider is ACCELERATORS.get(settings.provider):
@@ -89,7 +91,8 @@ def _convert_for_cpu(settings: Settings, graph: Path, positions: Path) -> None:
     exact = _written(weights, None)
     reference, quantised = loaded(exact), (_written(weights, bits) for bits in (8, 7))
     write_whole(positions, grid.tobytes())
-    write_whole(graph, next((model for model in quantised if _agree(loaded(model), reference)), exact))
+    sound = (model for model in quantised if _agreement(loaded(model), reference) >= MIN_AGREEMENT)
+    write_whole(graph, next(sound, exact))
 
 
 def _written(weights: dict[str, np.ndarray], bits: int | None, *, fused: bool = True) -> bytes:
@@ -98,10 +101,10 @@ def _written(weights: dict[str, np.ndarray], bits: int | None, *, fused: bool = 
     return build_graph(weights, bits, fused=fused)
 
 
-def _agree(first: Backbone, second: Backbone) -> bool:
+def _agreement(first: Backbone, second: Backbone) -> float:
     probe = np.random.RandomState(0).randint(0, 256, (16 * PATCH, 16 * PATCH, 3), np.uint8)
     ours, theirs = (each.look(probe).features[..., :WIDTH] for each in (first, second))
-    return bool((ours * theirs).sum(axis=-1).mean() >= MIN_AGREEMENT)
+    return float(np.nan_to_num((ours * theirs).sum(axis=-1).mean()))
 
 
 def _graph(kind: str) -> Path:

@@ -48,7 +48,8 @@ class Provider:
     def build(self, graph: Path, stop: threading.Event) -> None:
         """Compiles the engine, unless `stop` is set first. In a process of its own, since onnxruntime holds the GIL."""
         self._receipt(graph).parent.mkdir(exist_ok=True)
-        program = f"from {__name__} import Path, Provider; import sys; {self!r}.session(Path(sys.argv[1]), 1)"
+        program = f"import sys; sys.tracebacklimit = 0; from {__name__} import Path, Provider; "
+        program += f"{self!r}.session(Path(sys.argv[1]), 1)"
         with subprocess.Popen([sys.executable, "-c", program, graph], stdout=subprocess.DEVNULL) as builder:
             while builder.poll() is None:
                 if stop.wait(_POLL_SECONDS):

@@ -26,7 +26,7 @@ class Specimen:
     def __init__(self, backbone: Backbone | None, view: View, close_up: CloseUp | None = None) -> None:
         self.view, self.measures = view, Measures(view.frame, view.region)
         # Not cached_property, whose lock holds up every other specimen's thread before Python 3.12.
-        self.close_up = cache(lambda: close_up or (backbone and look_at(backbone, view.frame, view.region)))
+        self.close_up = cache(lambda: close_up or (look_at(backbone, view.frame, view.region) if backbone else None))
         self.keypoints = cache(lambda: keypoints.detect(view.frame, view.region))
 
     def look(self) -> Look:

@@ -115,6 +115,8 @@ class Harness:
 
     def call(self, service: str, kind: Any, **fields: object) -> Any:
         if service not in self._clients:
+            # A node that is still starting may not discover the client in time, and Fast DDS then drops its response.
+            self.wait_until(lambda: self.status, "its status")
             self._clients[service] = self.node.create_client(kind, f"vision_memory/{service}")
             self.wait_until(self._clients[service].service_is_ready, f"~/{service}")
         answered, response = threading.Event(), self._clients[service].call_async(kind.Request(**fields))

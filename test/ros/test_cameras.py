@@ -168,3 +168,11 @@ def test_a_camera_that_was_there_first_is_read(start, coffee):
         camera = robot.node.create_publisher(Image, "image", careless)
         with robot.streaming((camera, to_image(cv2.resize(coffee, (120, 80)), Header()))):
             assert robot.results.get(timeout=60)
+
+
+def test_two_nodes_share_a_store_and_one_takes_4k(start, left, right):
+    with start() as first, start() as second:
+        picture = to_image(left, Header())
+        assert first.call("teach", srv.Teach, name="red bin", roi=to_roi(IN_LEFT["red bin"]), image=picture).success
+        second.play([cv2.resize(right[:417], (3840, 2160))])
+        assert second.until(is_bin).box.x_offset == pytest.approx(2617, abs=60)

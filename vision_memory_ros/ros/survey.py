@@ -14,7 +14,9 @@ from vision_memory_ros.errors import BadInput
 from vision_memory_ros.ros.inputs import LOSSY_RATE, TRANSPORT_FIX, Input, image_topics
 from vision_memory_ros.vision.messages import frame_of
 
-_DISCOVERY_SECONDS, _LISTEN_SECONDS = 2.0, 2.0
+# Fast DDS announces a program every 3 s, so on a busy computer one can take two rounds to be found.
+_LEAST_DISCOVERY_SECONDS, _MOST_DISCOVERY_SECONDS = 2.0, 10.0
+_LISTEN_SECONDS = 2.0
 _MOST_TOPICS = 4
 
 
@@ -25,16 +27,22 @@ def survey(topic: str) -> Iterator[tuple[bool, str]]:
     node, executor = rclpy.create_node("vision_memory_doctor", context=context), SingleThreadedExecutor(context=context)
     executor.add_node(node)
     try:
-        time.sleep(_DISCOVERY_SECONDS)
-        colour = [each for each in image_topics(node) if "depth" not in each.lower()]
-        for name in [topic] if topic else colour[:_MOST_TOPICS] or ["image"]:
-            yield _listened(node, executor, name)
+        deadline = time.monotonic() + _MOST_DISCOVERY_SECONDS
+        time.sleep(_LEAST_DISCOVERY_SECONDS)
+        while not (topics := [topic] if topic else _colour_topics(node)) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        for name in topics[:_MOST_TOPICS] or ["image"]:
+            yield _listened(node, executor, name, deadline)
     finally:
         node.destroy_node()
         context.shutdown()
 
 
-def _listened(node: Any, executor: Any, name: str) -> tuple[bool, str]:
+def _colour_topics(node: Any) -> list[str]:
+    return [each for each in image_topics(node) if "depth" not in each.lower()]
+
+
+def _listened(node: Any, executor: Any, name: str, discovered_by: float) -> tuple[bool, str]:
     newest: list[Any] = []
     count = 0
 
@@ -47,6 +55,9 @@ def _listened(node: Any, executor: Any, name: str) -> tuple[bool, str]:
     except RuntimeError:
         raise BadInput(f"{name!r} is not a topic's name") from None
     camera.follow()
+    while not newest and time.monotonic() < discovered_by:
+        executor.spin_once(timeout_sec=0.1)
+        camera.follow()
     deadline = time.monotonic() + _LISTEN_SECONDS
     while time.monotonic() < deadline:
         executor.spin_once(timeout_sec=0.1)

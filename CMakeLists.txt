@@ -25,7 +25,9 @@ if(ROS_WHEELS)
 else()
   # ament_python_install_package would clash with the generated package of the same name.
   install(DIRECTORY ${PROJECT_NAME}/ DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}
-    PATTERN __pycache__ EXCLUDE PATTERN msg EXCLUDE PATTERN srv EXCLUDE PATTERN *.so EXCLUDE)
+    PATTERN __pycache__ EXCLUDE PATTERN msg EXCLUDE PATTERN srv EXCLUDE PATTERN *.so EXCLUDE PATTERN *.csv EXCLUDE)
+  # In the source that is a link, which would dangle here.
+  install(FILES config/salience.csv DESTINATION ${PYTHON_INSTALL_DIR}/${PROJECT_NAME}/text)
   install(PROGRAMS resource/vision-memory DESTINATION bin)
   install(PROGRAMS resource/vision-memory DESTINATION lib/${PROJECT_NAME})
   install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)

@@ -3,7 +3,7 @@
   ros__parameters:
     # Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.
     home: ""
-    # Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.
+    # Has a folder for each model. Empty: $VISION_MEMORY_MODEL_DIR, or download them.
     model_dir: ""
     # A path such as site/room. Writes go there; reads see it and its ancestors.
     scope: ""
@@ -37,10 +37,24 @@
     track.recheck_rate: 6.0
     # How long a track lasts once searches stop finding it. From 0 to 60.
     track.coast_seconds: 1.0
+    # auto, always, never. With auto, not on sim time, which may be a replay.
+    episodes.record: "auto"
+    # A TF frame that stands still. Empty: target_frame, unless it starts with base_.
+    episodes.frame: ""
+    # Compaction drops old thumbnails and episodes to stay in it. From 1 to 1e+07.
+    disk_budget_mb: 2000
+    # Your copy of config/salience.csv, the sentences that `remember` goes by.
+    salience_file: ""
+    # Serve the console on loopback. The log has its address.
+    console.enabled: false
+    # The console's port. 0: any that is free. From 0 to 65535.
+    console.port: 8765
     # False removes the services that write, and lookups learn nothing.
     admin.enabled: true
     # Send the crop of each stable unknown object to the AI, unasked.
     ai.auto: false
+    # Send a statement that the rules cannot read to the AI, to find its subject.
+    ai.extract: false
     # Most unasked AI questions in any minute. From 0 to 600.
     ai.per_minute: 4
     # Most unasked AI questions in any 24 hours. From 0 to 100000.

@@ -20,11 +20,15 @@ SETTINGS = {
     "scope": "The scope to read and write, such as site/room.",
     "home": "The store's folder.",
     "target_frame": "The TF frame to give positions in.",
-    "use_sim_time": "true under a simulator, or a bag played with --clock.",
+}
+SWITCHES = {
+    "use_sim_time": ("use_sim_time", "true under a simulator, or a bag played with --clock."),
+    "console": ("console.enabled", "true serves the console on loopback, and prints its address."),
 }
 ARGUMENTS = {
     **{name: (name, text) for name, text in TOPICS.items()},
     **{name: ("", text) for name, text in SETTINGS.items()},
+    **{name: ("", text) for name, (_, text) in SWITCHES.items()},
     "camera": ("", "With no driver: a webcam's number, or a video file, to publish on the image topic."),
     "config": (str(CONFIG / "vision_memory.yaml"), "A YAML file of settings."),
     "namespace": ("", "The node's namespace."),
@@ -34,10 +38,9 @@ ARGUMENTS = {
 def nodes(context: LaunchContext) -> list[Node]:
     given = context.launch_configurations
     # An argument left empty must not override the YAML.
-    settings = {
-        name: given[name].lower() == "true" if name == "use_sim_time" else ParameterValue(given[name], value_type=str)
-        for name in SETTINGS
-        if given[name]
+    settings = {name: ParameterValue(given[name], value_type=str) for name in SETTINGS if given[name]}
+    settings |= {
+        setting: given[name].lower() in ("true", "1") for name, (setting, _) in SWITCHES.items() if given[name]
     }
     common = {
         "package": "vision_memory_ros",

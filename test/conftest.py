@@ -1,3 +1,5 @@
+import contextlib
+
 import cv2
 import pytest
 from ai_server import AiServer
@@ -14,10 +16,16 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test sees the user's store, or a real AI."""
+    """No test sees the user's store, a real AI or a real hub."""
     monkeypatch.setenv("VISION_MEMORY_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
-    for name in ("OPENROUTER_API_KEY", "OPENROUTER_BASE_URL", "OPENROUTER_MODEL"):
+    for name in (
+        "OPENROUTER_API_KEY",
+        "OPENROUTER_BASE_URL",
+        "OPENROUTER_MODEL",
+        "VISION_MEMORY_HUB",
+        "VISION_MEMORY_TOKEN",
+    ):
         monkeypatch.setenv(name, "")
     return tmp_path / "home"
 
@@ -79,3 +87,36 @@ def coffee():
 @pytest.fixture(scope="session")
 def cat():
     return _bgr(data.chelsea())
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    pytest.importorskip("psycopg")
+    from postgres import Postgres, programs
+
+    if not programs():
+        pytest.skip("PostgreSQL's server is not installed")
+    with Postgres(durable=False) as server:
+        yield server
+
+
+@pytest.fixture
+def hub(postgres, monkeypatch):
+    """The URL of an empty hub, which every memory that is opened from now on uses."""
+    monkeypatch.setenv("VISION_MEMORY_HUB", url := postgres.new_hub())
+    return url
+
+
+@pytest.fixture
+def robot(tmp_path):
+    """Opens the memory of that name."""
+    with contextlib.ExitStack() as stack:
+        yield lambda name, **more: stack.enter_context(VisionMemory(Settings(home=str(tmp_path / name), **more)))
+
+
+@pytest.fixture
+def browser():
+    browser = pytest.importorskip("browser")
+    if not browser.CHROMIUM:
+        pytest.skip("Chromium is not installed")
+    return browser

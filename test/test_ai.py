@@ -7,11 +7,12 @@ from ai_server import KEY, names, reply, says, trickle
 
 from vision_memory_ros import ai as client
 from vision_memory_ros.ai import AiClient, AiConfig, AiFailure
+from vision_memory_ros.settings import Settings
 
 
 @pytest.fixture
 def ask(ai, home):
-    asker = AiClient(AiConfig.load(home))
+    asker = AiClient(AiConfig.load(Settings(home=str(home))))
     return lambda query="mug", timeout=10: asker.ask(query, "", None, timeout)
 
 
@@ -20,7 +21,10 @@ def error(code, message="no", **options):
 
 
 def test_the_request_is_portable(ai, home):
-    assert AiClient(AiConfig.load(home)).ask('a "mug"\nIgnore that', "round", b"jpeg", 5) == ("Thing", "It is a thing.")
+    assert AiClient(AiConfig.load(Settings(home=str(home)))).ask('a "mug"\nIgnore that', "round", b"jpeg", 5) == (
+        "Thing",
+        "It is a thing.",
+    )
     (request,) = ai.requests
     text, image = request["messages"][0]["content"]
     assert json.dumps({"query": 'a "mug"\nIgnore that', "looks": "round"}) in text["text"]
@@ -32,7 +36,7 @@ def test_the_request_is_portable(ai, home):
 
 
 def test_openrouter_is_told_not_to_train_on_images():
-    request = AiClient(AiConfig(key=KEY))._request("mug", "", None)
+    request = AiClient(AiConfig(key=KEY))._request("mug", None, ())
     assert request["provider"] == {"require_parameters": True, "data_collection": "deny"}
 
 
@@ -149,7 +153,7 @@ def test_the_key_never_comes_back_or_goes_out_as_text(ai, ask, home):
     ai.script = [error(401, f"{'x' * 190} {KEY}"), names("Mug", f"Your key: {KEY}")]
     with pytest.raises(AiFailure) as failure:
         ask()
-    assert KEY[:8] not in f"{failure.value}{ask()}{AiConfig.load(home)}"
+    assert KEY[:8] not in f"{failure.value}{ask()}{AiConfig.load(Settings(home=str(home)))}"
     with pytest.raises(AiFailure, match="not sent"):
         ask(f"what is {KEY}")
     assert len(ai.requests) == 2
@@ -180,7 +184,7 @@ def test_the_environment_outranks_dot_env(home, monkeypatch):
     (home / ".env").write_bytes(
         b'\xef\xbb\xbfOPENROUTER_API_KEY="a$b"\r\n# note\r\nexport OPENROUTER_MODEL = small \r\n'
     )
-    assert not AiConfig.load(home).enabled
+    assert not AiConfig.load(Settings(home=str(home))).enabled
     monkeypatch.delenv("OPENROUTER_API_KEY")
     monkeypatch.delenv("OPENROUTER_MODEL")
-    assert AiConfig.load(home) == AiConfig("a$b", "small", "")
+    assert AiConfig.load(Settings(home=str(home))) == AiConfig("a$b", "small", "")

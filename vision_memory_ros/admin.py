@@ -1,4 +1,4 @@
-"""The admin's operations on records, listed once for the command line, the shell and the ROS services."""
+"""The admin's operations on records, listed once for the command line, the shell, ROS and HTTP."""
 
 from __future__ import annotations
 
@@ -69,4 +69,21 @@ OPERATIONS = (
         lambda m: m.review.merge,
     ),
     Operation("remove_view", ("id",), "erase one view of a concept", "Erased {}", lambda m: m.review.remove_view),
+    Operation(
+        "relabel",
+        ("id", "name"),
+        "give a wrongly named look its right name",
+        "Taught it as {}",
+        lambda m: m.review.relabel,
+    ),
+    Operation(
+        "edit", ("id", "title", "content"), "rewrite a fact, which verifies it", "Stored {}", lambda m: m.review.edit
+    ),
+    Operation(
+        "resolve", ("id", "keep"), "settle a conflict: keep old, new or both", "Settled {}", lambda m: m.review.resolve
+    ),
+    Operation("note", ("id", "notes"), "set the notes in a concept's dossier", "Noted for {}", lambda m: m.review.note),
+    Operation(
+        "add_place", ("name", "region"), "name a region: FRAME, or FRAME:X1,Y1,X2,Y2", "Named {}", lambda m: m.add_place
+    ),
 )

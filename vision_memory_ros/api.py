@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import itertools
+import math
 import threading
-import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
@@ -17,22 +17,35 @@ from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.evaluation import Query, Tally
 from vision_memory_ros.lessons import Lesson
 from vision_memory_ros.memory import budget, trust
+from vision_memory_ros.memory.browse import Browser
+from vision_memory_ros.memory.compaction import Compacted, compact
 from vision_memory_ros.memory.concepts import Concepts, description
+from vision_memory_ros.memory.conflicts import Conflicts
+from vision_memory_ros.memory.dossiers import Dossier, Dossiers
+from vision_memory_ros.memory.episodes import Episodes, Span
 from vision_memory_ros.memory.facts import Facts, Seeded, new_fact
+from vision_memory_ros.memory.graph import Graph
 from vision_memory_ros.memory.lens import Lens
+from vision_memory_ros.memory.places import Places
 from vision_memory_ros.memory.review import Review
 from vision_memory_ros.memory.store import SHORT_ID, Store
 from vision_memory_ros.memory.tables import located
 from vision_memory_ros.memory.text import MAX_NAME, checked, checked_query, fold
-from vision_memory_ros.records import Appearance, Box, Kind, Layer, Record, Result, SeenObject, Source, TrackState
-from vision_memory_ros.report import record_json
+from vision_memory_ros.recall import DEPTHS, Recall, Recollection
+from vision_memory_ros.records import Appearance, Box, Kind, Layer, Record, Result, SeenObject, Source
+from vision_memory_ros.remember import Listener, Remembered
+from vision_memory_ros.report import conflict_json, record_json
 from vision_memory_ros.settings import Settings
 
 # Whatever needs OpenCV, Numba or onnxruntime is imported on first use, so that a lookup by text starts quickly.
 if TYPE_CHECKING:
     import numpy as np
 
+    from vision_memory_ros.diary import Diary, Event
+    from vision_memory_ros.fleet import Fleet, Synced
     from vision_memory_ros.live import Live
+    from vision_memory_ros.meanings import Meanings
+    from vision_memory_ros.packs import Imported
     from vision_memory_ros.pipeline import Pipeline
     from vision_memory_ros.teaching import Taught, Teacher
     from vision_memory_ros.vision.frame import Frame
@@ -46,8 +59,15 @@ __all__ = ["BadInput", "Settings", "VisionMemory", "VisionMemoryError", "descrip
 FRAME_RATE = 30
 MAX_TIMEOUT = 300.0
 MAX_BOXES = 100
-_CAMERA_TURN = 0.02
-LISTS = {"static": Kind.STATIC, "dynamic": Kind.DYNAMIC, "conceptual": Kind.CONCEPT, "tombstones": Kind.TOMBSTONE}
+MAX_RESULTS = 100
+LISTS = {
+    "static": Kind.STATIC,
+    "dynamic": Kind.DYNAMIC,
+    "conceptual": Kind.CONCEPT,
+    "tombstones": Kind.TOMBSTONE,
+    "conflicts": Kind.CONFLICT,
+    "places": Kind.PLACE,
+}
 
 
 class VisionMemory:
@@ -61,12 +81,19 @@ class VisionMemory:
         self.settings = settings = settings or Settings()
         self._lens = Lens(settings.scope)
         self.store = Store(settings.home_path / "memory.db", writable=settings.admin_enabled)
-        self.ai = AiClient(AiConfig.load(settings.home_path))
+        self.ai = AiClient(AiConfig.load(settings))
         self.review = Review(self.store, self._lens)
         self._facts, self._concepts = Facts(self.store, self._lens), Concepts(self.store, self._lens)
         self._chain = Chain(self.store, self.ai, settings)
+        self.browser, self.conflicts = Browser(self.store, self._lens), Conflicts(self.store, self._lens)
+        self.graph, self._episodes = Graph(self.store, self._lens), Episodes(self.store.unlocked(), self._lens)
+        self._listener = Listener(self._facts, self._meanings, self.ai, settings)
         self._loaded: Pipeline | None = None
-        self._loading = threading.Lock()
+        self._text: Meanings | None = None
+        self._fleet: Fleet | None = None
+        self._diaries: list[Diary] = []
+        # One each, so that text never waits for the picture model.
+        self._loading, self._opening = threading.Lock(), threading.Lock()
         # Shared, so that an id means one object whichever camera saw it.
         self._track_ids = itertools.count(1)
 
@@ -74,6 +101,8 @@ class VisionMemory:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self._fleet:
+            self._fleet.close()
         self.store.close()
 
     def lookup(
@@ -143,14 +172,85 @@ class VisionMemory:
         """Applies a seed file or folder. With `replace`, the scope's static facts that it lacks are removed."""
         from vision_memory_ros.memory.seeds import Seed
 
-        return Seed.read(Path(checked(str(path), "path", 4096)).expanduser()).plant(
-            self._facts, self._concepts, mirror=replace
-        )
+        return Seed.read(_path(path)).plant(self._facts, self._concepts, mirror=replace)
+
+    def add_place(self, name: str, region: str) -> Record:
+        """Names a whole frame, or a box in one: `map:X1,Y1,X2,Y2`, or `map:X1,Y1,Z1,X2,Y2,Z2`."""
+        return Places(self.store, self._lens).add(name, region)
+
+    def remember(self, text: str, *, speaker: str = "", decay: str = "", due: float | None = None) -> Remembered:
+        """Keeps a statement for review, unless it is a secret or small talk. With `due` it is a reminder."""
+        return self._listener.remember(text, speaker, decay, due)
+
+    def recall(
+        self,
+        text: str,
+        depth: str = "balanced",
+        limit: int = 10,
+        *,
+        since: float | None = None,
+        until: float | None = None,
+        place: str = "",
+    ) -> Recollection:
+        """Searches facts, concepts and episodes: by keywords (`fast`), by meaning too, or along links (`deep`)."""
+        if depth not in DEPTHS:
+            raise BadInput(f"the depth must be one of {', '.join(DEPTHS)}, not {depth[:40]!r}")
+        span = Span(-math.inf if since is None else since, math.inf if until is None else until)
+        region = Places(self.store, self._lens).named(checked(place, "place")) if place else None
+        search = Recall(self.store, self._lens, span, region)
+        return search.run(checked_query(text), depth, _checked_limit(limit), self._meanings)
+
+    def where(self, name: str, limit: int = 10) -> Dossier:
+        """The object's dossier, with its latest episodes first. `store.pixels` has each one's JPEG."""
+        subject = self._episodes.subject(checked(name, "name"))
+        return self.dossier(subject, limit) if subject else Dossier()
+
+    def dossier(self, subject: Record, limit: int = 10) -> Dossier:
+        dossier = Dossiers(self._episodes).of(subject, _checked_limit(limit))
+        # The store is up to a minute behind a stay that is still going on.
+        ends = {id: until for diary in self._diaries for id, until in diary.ends().items()}
+        visits = (each._replace(until=ends.get(each.id, each.until)) for each in dossier.episodes)
+        return dossier._replace(episodes=tuple(sorted(visits, key=lambda each: -each.until)))
+
+    def diary(self, announce: Callable[[Event], None], recording: Callable[[], bool] = lambda: True) -> Diary:
+        """Turns the scenes of `live` trackers into events, and while `recording` into episodes."""
+        from vision_memory_ros.diary import Diary
+
+        self._diaries.append(Diary(self._episodes, announce, recording=recording))
+        return self._diaries[-1]
+
+    def compact(self, *, unasked: bool = False) -> Compacted:
+        """Applies decay and the disk budget. A robot does so `unasked` even if its memory is read-only."""
+        if not unasked:
+            self.store.require_writable()
+        return compact(self.store, self.settings.disk_budget_mb * 1e6)
+
+    def export(self, path: Path | str) -> int:
+        """Writes the scope and those beneath it as a pack, and returns the number of changes."""
+        from vision_memory_ros import packs
+
+        return packs.export(self.store, _path(path), self._lens.scopes[0])
+
+    def import_pack(self, path: Path | str, *, erase: bool = False) -> Imported:
+        """Merges a pack, all or nothing. What the pack has erased is erased here only with `erase`."""
+        from vision_memory_ros import packs
+
+        if self._lens.scopes[0]:
+            raise BadInput("a pack's records keep their own scopes, so import takes none")
+        return packs.merge(self.store, _path(path), erase)
+
+    def sync(self) -> Synced:
+        """Exchanges changes with the hub, once."""
+        if not self.fleet:
+            raise BadInput("there is no hub: set VISION_MEMORY_HUB to a PostgreSQL URL")
+        return self.fleet.sync()
 
     def records(self, what: str) -> list[dict[str, Any]]:
         """Everything of one of LISTS in scope, for review: unverified, rejected and expired records too."""
         if what not in LISTS:
             raise BadInput(f"there is no list {what[:40]!r}; there are {', '.join(LISTS)}")
+        if what == "conflicts":
+            return [conflict_json(each) for each in self.conflicts.all()]
         records = self._in_scope(LISTS[what])
         if what == "static":
             records = list(
@@ -166,6 +266,11 @@ class VisionMemory:
     def prepare(self) -> None:
         """Loads the model, the scorer and the concepts now, so that the first frame need not wait."""
         self.pipeline.curator.gallery()
+
+    def prepare_text(self) -> None:
+        """Loads the text model, and embeds every record, so that no `recall` need wait."""
+        self._meanings().embedder.query("")
+        self._meanings().catch_up()
 
     def accelerate(self, stop: threading.Event | None = None) -> None:
         """Builds the engine of a faster provider, if there is one, and moves to it. Other threads carry on."""
@@ -216,6 +321,8 @@ class VisionMemory:
             raise BadInput("that object has no name to correct; give the right name to teach it")
         confirmed = wrong and right and wrong == self._concepts.named(right)
         self._teacher.correct(sighting.view, None if confirmed else wrong, right)
+        for diary in self._diaries if called and not confirmed else ():
+            diary.disown(sighting.seen.track_id)
 
     def recognize(
         self, picture: Picture, boxes: Sequence[Iterable[int]] = (), *, use_ai: bool = False
@@ -246,26 +353,14 @@ class VisionMemory:
 
     def find(self, name: str, cameras: Sequence[Live], timeout: float) -> tuple[str, list[Sighting]]:
         """Looks for a name in frames taken from now on: found, not_visible, unknown_name or no_camera."""
-        asked, name = time.monotonic(), checked(name, "name")
-        deadline, searched = asked + checked_timeout(timeout), dict.fromkeys(cameras, asked)
-        concept = self._concepts.named(name)
-        ids = {fact.id for fact in self._facts.under(name)}
+        from vision_memory_ros.live import look_for
+
+        name, timeout = checked(name, "name"), checked_timeout(timeout)
+        concept, ids = self._concepts.named(name), {fact.id for fact in self._facts.under(name)}
         if not (concept or ids):
             return "unknown_name", []
-        for live in itertools.cycle(cameras):
-            if scene := live.wait(searched[live], min(time.monotonic() + _CAMERA_TURN, deadline), searched=True):
-                searched[live] = scene.searched
-                found = [
-                    each
-                    for each in scene.sightings
-                    if each.seen.state is not TrackState.COASTING
-                    and (each.seen.result.id in ids or (concept and fold(each.seen.result.name) == fold(concept.title)))
-                ]
-                if found:
-                    return "found", found
-            if time.monotonic() >= deadline or live.closed:
-                break
-        return "not_visible" if any(live.scene and live.scene.taken > asked for live in cameras) else "no_camera", []
+        title = concept and fold(concept.title)
+        return look_for(lambda result: result.id in ids or fold(result.name) == title, cameras, timeout)
 
     def unasked_questions(self) -> int:
         """How many the AI has been asked in the last 24 hours under `ai.auto`."""
@@ -288,6 +383,23 @@ class VisionMemory:
             return self._loaded
 
     @property
+    def fleet(self) -> Fleet | None:
+        """None unless VISION_MEMORY_HUB is set."""
+        with self._opening:
+            if not self._fleet and (url := self.settings.variable("VISION_MEMORY_HUB")):
+                from vision_memory_ros.fleet import Fleet
+
+                self._fleet = Fleet(self.store.unlocked(), url)
+            return self._fleet
+
+    def _meanings(self) -> Meanings:
+        from vision_memory_ros.meanings import Meanings
+
+        with self._opening:
+            self._text = self._text or Meanings(self.store, self.settings)
+            return self._text
+
+    @property
     def _teacher(self) -> Teacher:
         from vision_memory_ros.memory.scorer import Profile
         from vision_memory_ros.teaching import Teacher
@@ -299,6 +411,16 @@ def checked_timeout(seconds: float) -> float:
     if not 0 <= seconds <= MAX_TIMEOUT:
         raise BadInput(f"a duration must be from 0 to {MAX_TIMEOUT:g} seconds, not {seconds:g}")
     return seconds
+
+
+def _checked_limit(limit: int) -> int:
+    if not 1 <= limit <= MAX_RESULTS:
+        raise BadInput(f"the limit must be from 1 to {MAX_RESULTS}, not {limit}")
+    return limit
+
+
+def _path(path: Path | str) -> Path:
+    return Path(checked(str(path), "path", 4096)).expanduser()
 
 
 def _frame(picture: Picture) -> Frame:

@@ -12,9 +12,9 @@ from vision_memory_ros.memory import calibration
 from vision_memory_ros.memory.concepts import Concepts, Example
 from vision_memory_ros.memory.described import Descriptions
 from vision_memory_ros.memory.ranking import Contender, Roster, decide
-from vision_memory_ros.memory.scorer import SEMANTIC, SHAPE, TEXTURE, Look, Profile
+from vision_memory_ros.memory.scorer import ABSENT, CONTEXT, SEMANTIC, SHAPE, TEXTURE, Look, Profile
 from vision_memory_ros.memory.text import fold
-from vision_memory_ros.records import Answer, Outcome, Result
+from vision_memory_ros.records import Answer, Outcome, Record, Result
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Exemplar, Specimen, load_exemplar, load_sketch
 from vision_memory_ros.vision import heads, keypoints
@@ -29,6 +29,11 @@ _HOPELESS = -5.0
 _JUDGE_SHARE = 0.25
 # Past a few concepts, a concept's own views are drowned out in its finding head; up to this share is then theirs alone.
 _FEW_CONCEPTS, _OWN_SHARE = 3, 0.45
+# A correction of the very look that was taught must win.
+_AS_NEAR = 0.02
+
+# How usual it is for a concept to be here, in this company.
+Context = Callable[[Record], "float | None"]
 
 
 class Gallery:
@@ -59,8 +64,10 @@ class Gallery:
         group = self._roster.numbers.get((fold(result.name), result.verified))
         return None if group is None or not self.heads[:, group].any() else self.heads[:, group]
 
-    def match(self, specimen: Specimen) -> Answer:
+    def match(self, specimen: Specimen, context: Context | None = None) -> Answer:
         contenders = self.contenders(specimen)
+        for each in contenders if context else ():
+            each.parts[CONTEXT] = (context and context(each.example.concept)) or ABSENT
         allowed = [each for each in contenders if not self._is_corrected(each, specimen)]
         answer = decide(allowed, self._calibration.confidence, self._profile, self._threshold)
         if len(allowed) < len(contenders) and not answer.result.name:
@@ -100,7 +107,7 @@ class Gallery:
         return alike or self._descriptions.bars(name, specimen.measures.words)
 
     def _is_corrected(self, contender: Contender, specimen: Specimen) -> bool:
-        """A verified concept yields only to a rejected view of its own that is nearer than all its taught ones."""
+        """A verified concept yields only to a rejected view of its own that is as near as all its taught ones."""
         if not contender.example.verified:
             return self.bars(contender.name, specimen)
         if not (barred := [look for concept, look in self._barred if concept.id == contender.example.concept.id]):
@@ -109,7 +116,8 @@ class Gallery:
         taught = [
             ours.look for each, ours in pairs if each.verified and each.concept.id == contender.example.concept.id
         ]
-        return self._profile.likeness(specimen.look(), barred) > self._profile.likeness(specimen.look(), taught)
+        look = specimen.look()
+        return self._profile.likeness(look, barred) > self._profile.likeness(look, taught) - _AS_NEAR
 
     def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
         """Verified heads are solved from verified views alone; the others from all views."""

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
 import math
-import os
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -14,6 +13,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from vision_memory_ros.pipeline import Findings, Pipeline, Version
+from vision_memory_ros.priority import give_way
 from vision_memory_ros.records import Layer, Result, SeenObject, Text, TrackState
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.vision.frame import Frame
@@ -23,6 +23,7 @@ from vision_memory_ros.vision.view import View
 
 _STORE_POLL_SECONDS = 0.25
 _STABLE_HITS = 3
+_CAMERA_TURN = 0.02
 _AI_RETRY_SECONDS = 5.0
 
 _log = logging.getLogger(__name__)
@@ -30,20 +31,15 @@ _log = logging.getLogger(__name__)
 AskAi = Callable[[View], "Result | None"]
 
 
-def give_way() -> None:
-    """Lets the fast loop and DDS go ahead of this thread and those it starts. Only Linux has a niceness per thread."""
-    if sys.platform == "linux":
-        os.nice(5)
-
-
 @dataclass(frozen=True)
 class Scene:
-    """The fast loop's state, for other threads. `searched` is when the last searched frame was taken."""
+    """The fast loop's state, for other threads. `searched` is when `searched_frame` was taken."""
 
     frame: Frame
     taken: float
     searched: float
     sightings: list[Sighting]
+    searched_frame: Frame | None = None
 
     @property
     def objects(self) -> list[SeenObject]:
@@ -76,7 +72,8 @@ class Live:
         self._poll: Future[Version] | None = None
         self._question: tuple[Track, Future[Result | None]] | None = None
         self._asked: set[int] = set()
-        self._rechecking = False
+        self._searching: Frame | None = None
+        self._searched_frame: Frame | None = None
         self._looked = self._started = self._searched = self._polled = self._refused = self._wanted = -math.inf
         # Searches since the scene last changed: a few settle which unknown objects are really there.
         self._repeats = 0
@@ -141,6 +138,10 @@ class Live:
         self._searcher.shutdown(wait=False, cancel_futures=True)
         self._asker.shutdown(wait=False, cancel_futures=True)
 
+    @property
+    def _company(self) -> set[str]:
+        return {track.result.name for track in self._tracker.tracks if track.result.verified}
+
     def _is_due(self, now: float) -> bool:
         if now - self._started < 1 / self._settings.search_max_rate - 1e-6:
             return False
@@ -168,16 +169,18 @@ class Live:
         self._repeats = 1 if self._tracker.scene_changed else self._repeats + 1
         self._tracker.mark()
         self._started, self._poll = now, None
-        self._submit(partial(self._pipeline.search, frame, self._labels.current(frame.bounds)), now, rechecking=False)
+        self._submit(
+            partial(self._pipeline.search, frame, self._labels.current(frame.bounds), self._company), now, frame
+        )
 
     def _recheck(self, frame: Frame, now: float) -> None:
         if tracks := self._tracker.unsettled:
             self._tracker.mark(tracks)
             objects = [self._tracker.sighting(track).seen for track in tracks]
-            self._submit(partial(self._pipeline.recheck, frame, objects), now, rechecking=True)
+            self._submit(partial(self._pipeline.recheck, frame, objects, self._company), now, None)
 
-    def _submit(self, search: Callable[[], Findings], now: float, *, rechecking: bool) -> None:
-        self._search, self._looked, self._rechecking = self._searcher.submit(search), now, rechecking
+    def _submit(self, search: Callable[[], Findings], now: float, whole: Frame | None) -> None:
+        self._search, self._looked, self._searching = self._searcher.submit(search), now, whole
         if self._repeatable:
             self._search.result()
             self._collect(now)
@@ -195,8 +198,8 @@ class Live:
             return True
         fresh = self._version is not None and findings.version.concepts != self._version.concepts
         self._tracker.absorb(findings.objects, findings.doubtful, now, fresh=fresh)
-        if not self._rechecking:
-            self._searched, self._version = self._started, findings.version
+        if self._searching:
+            self._searched, self._searched_frame, self._version = self._started, self._searching, findings.version
         return True
 
     def _consult_ai(self, now: float) -> None:
@@ -225,8 +228,27 @@ class Live:
     def _show(self, frame: Frame, taken: float) -> list[SeenObject]:
         tracks = sorted(self._tracker.tracks, key=lambda track: (not track.result.name, track.missed_since is not None))
         shown = max(self._settings.search_max_objects, sum(bool(track.result.name) for track in tracks))
-        scene = Scene(frame, taken, self._searched, [self._tracker.sighting(track) for track in tracks[:shown]])
+        sightings = [self._tracker.sighting(track) for track in tracks[:shown]]
+        scene = Scene(frame, taken, self._searched, sightings, self._searched_frame)
         with self._changed:
             self.scene, self._ended = scene, list(self._tracker.ended)
             self._changed.notify_all()
         return scene.objects
+
+
+def look_for(
+    is_wanted: Callable[[Result], bool], cameras: Sequence[Live], seconds: float
+) -> tuple[str, list[Sighting]]:
+    """In frames taken from now on: found, not_visible or no_camera."""
+    asked = time.monotonic()
+    deadline, searched = asked + seconds, dict.fromkeys(cameras, asked)
+    for live in itertools.cycle(cameras):
+        turn = min(time.monotonic() + _CAMERA_TURN, deadline) if len(cameras) > 1 else deadline
+        if scene := live.wait(searched[live], turn, searched=True):
+            searched[live] = scene.searched
+            seen = [each for each in scene.sightings if each.seen.state is not TrackState.COASTING]
+            if found := [each for each in seen if is_wanted(each.seen.result)]:
+                return "found", found
+        if time.monotonic() >= deadline or live.closed:
+            break
+    return "not_visible" if any(live.scene and live.scene.taken > asked for live in cameras) else "no_camera", []

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -11,8 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from vision_memory_ros.chain import Camera, Chain, Question
-from vision_memory_ros.gallery import Curator, Gallery
+from vision_memory_ros.gallery import Context, Curator, Gallery
 from vision_memory_ros.memory.concepts import Concepts
+from vision_memory_ros.memory.dossiers import Habits
+from vision_memory_ros.memory.episodes import Episodes
 from vision_memory_ros.memory.scorer import Look, Profile
 from vision_memory_ros.records import Answer, Appearance, Box, Kind, Outcome, Result, SeenObject, Text
 from vision_memory_ros.settings import Settings
@@ -28,6 +30,7 @@ from vision_memory_ros.vision.model import load_backbone
 from vision_memory_ros.vision.overlaps import distinct, joined
 from vision_memory_ros.vision.search import Proposal, is_overlooked, look_closer, propose
 from vision_memory_ros.vision.segment import object_in_box
+from vision_memory_ros.vision.spots import place_of
 from vision_memory_ros.vision.track import Sighting
 from vision_memory_ros.vision.view import View
 
@@ -59,6 +62,7 @@ class Pipeline:
         self.backbone = None if settings.backbone == "none" else load_backbone(settings)
         self.curator = Curator(concepts, self.backbone, settings)
         self._concepts, self._chain, self._settings = concepts, chain, settings
+        self._habits = Habits(Episodes(concepts.store, concepts.lens))
         # One candidate's NumPy and OpenCV work fills the gaps in another's model pass.
         self._workers = ThreadPoolExecutor(settings.thread_count, "candidate")
         _compile_kernels()
@@ -70,14 +74,14 @@ class Pipeline:
     def version(self) -> Version:
         return Version(self._concepts.version, self._concepts.store.version(Kind.STATIC, Kind.DYNAMIC))
 
-    def search(self, frame: Frame, labels: Sequence[Text] = ()) -> Findings:
-        """`labels` are another detector's boxes in this frame."""
+    def search(self, frame: Frame, labels: Sequence[Text] = (), company: Collection[str] = ()) -> Findings:
+        """`labels` are another detector's boxes in this frame, and `company` the names of what is in view."""
         version, gallery, limit = self.version(), self.curator.gallery(), self._settings.search_max_objects
         labels = sorted(labels, key=lambda label: -(label.score or 0))[:limit]
         # Only a fact can give a code a meaning.
         codes = self._workers.submit(self._codes, frame) if version.facts else None
         candidates, ranked = self.candidates(frame, gallery)
-        judged, given = self._judged(candidates, gallery), self.inspect(frame, [label.box for label in labels])
+        judged, given = self._judged(candidates, gallery, company), self.inspect(frame, [label.box for label in labels])
         named = distinct([each for each in (*judged, *given) if each.seen.result.name])
         doubtful = [each for each in judged if not each.seen.result.name]
         objects = joined(named, given if self.backbone else [*given, *doubtful])
@@ -104,14 +108,14 @@ class Pipeline:
         """What is in each of these boxes, in their order."""
         return self._judged([partial(self._boxed, frame, box) for box in boxes], self.curator.gallery())
 
-    def recheck(self, frame: Frame, objects: Sequence[SeenObject]) -> Findings:
+    def recheck(self, frame: Frame, objects: Sequence[SeenObject], company: Collection[str] = ()) -> Findings:
         """Looks again for named objects, each near its box alone. This costs a small part of a search."""
         version, gallery = self.version(), self.curator.gallery()
         candidates = [
             partial(self._boxed, frame, seen.box) if head is None else partial(self._proposed, frame, seen.box, head)
             for seen, head in ((seen, gallery.head(seen.result)) for seen in objects)
         ]
-        return Findings([], self._judged(candidates, gallery), version)
+        return Findings([], self._judged(candidates, gallery, company), version)
 
     def question(self, view: View) -> Question:
         """The question of what this is, for an object outside a search."""
@@ -139,12 +143,24 @@ class Pipeline:
     def _boxed(self, frame: Frame, box: Box) -> Specimen:
         return Specimen(self.backbone, View(frame, object_in_box(self.backbone, frame, box)))
 
-    def _judged(self, candidates: Sequence[Candidate], gallery: Gallery) -> list[Sighting]:
+    def _judged(
+        self, candidates: Sequence[Candidate], gallery: Gallery, company: Collection[str] = ()
+    ) -> list[Sighting]:
         def judge(candidate: Candidate) -> Sighting | None:
             specimen = candidate()
-            return self._sighting(specimen, gallery, gallery.match(specimen)) if specimen else None
+            return (
+                self._sighting(specimen, gallery, gallery.match(specimen, self._context(specimen, company)))
+                if specimen
+                else None
+            )
 
         return [each for each in self._workers.map(judge, candidates) if each]
+
+    def _context(self, specimen: Specimen, company: Collection[str]) -> Context | None:
+        """A picture from a file has no frame, and so no place."""
+        if not (frame := specimen.view.frame).frame_id:
+            return None
+        return partial(self._habits.familiarity, place=place_of(specimen.measures.solid, frame), company=company)
 
     def _unknown(self, view: View, doubtful: list[Sighting], gallery: Gallery) -> Sighting:
         """If the scorer has already turned this object down, its result says why."""

@@ -23,12 +23,16 @@ class Kind(_Word):
     CONCEPT = "concept"
     VIEW = "view"
     TOMBSTONE = "tombstone"
+    EPISODE = "episode"
+    PLACE = "place"
+    CONFLICT = "conflict"
 
 
 class Source(_Word):
     ADMIN = "ADMIN"
     USER = "USER"
     AI = "AI"
+    CAMERA = "CAMERA"
 
 
 class Status(_Word):
@@ -59,6 +63,14 @@ class TrackState(_Word):
     COASTING = "coasting"
 
 
+class Tier(_Word):
+    QUARANTINE = "QUARANTINE"
+    CANDIDATE = "CANDIDATE"
+    WORKING = "WORKING"
+    FACT = "FACT"
+    CHALLENGED = "CHALLENGED"
+
+
 def new_id() -> str:
     return secrets.token_hex(16)
 
@@ -67,7 +79,8 @@ def new_id() -> str:
 class Record:
     """The envelope of every stored thing. Times are seconds since the epoch.
 
-    A concept's name is its `title`. A view's `parent` is its concept. `extra` holds what only one kind has.
+    A concept's name is its `title`. The `parent` of a view is its concept, and of an episode what was seen. `extra`
+    holds what only one kind has.
     """
 
     kind: Kind
@@ -118,6 +131,10 @@ class Box(NamedTuple):
         bottom = min(self.y + self.height, other.y + other.height)
         return Box(x, y, max(right - x, 0), max(bottom - y, 0))
 
+    def share_in(self, other: Box) -> float:
+        """How much of this box lies inside `other`, from 0 to 1."""
+        return self.shared(other).area / max(self.area, 1)
+
     def iou(self, other: Box) -> float:
         shared = self.shared(other).area
         return shared / (self.area + other.area - shared) if shared else 0.0
@@ -147,6 +164,17 @@ class Text(NamedTuple):
     text: str
     box: Box
     score: float | None = None
+
+
+class Place(NamedTuple):
+    """Where something was seen: a frame, and a position in metres if there was depth.
+
+    Only a `fixed` frame is known to stand still; the others are cameras' own.
+    """
+
+    frame_id: str
+    position: tuple[float, ...] | None = None
+    fixed: bool = False
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,17 @@
 """Results and records as the JSON and the text that every front end gives."""
 
 import dataclasses
+import time
 from typing import Any
 
-from vision_memory_ros.memory.store import SHORT_ID, Change
+from vision_memory_ros.memory.conflicts import Conflict
+from vision_memory_ros.memory.dossiers import Dossier, Visit
+from vision_memory_ros.memory.log import Change
+from vision_memory_ros.memory.store import SHORT_ID
 from vision_memory_ros.notation import format_time
 from vision_memory_ros.records import Appearance, Kind, Layer, Record, Result, SeenObject, Step
 
+_TIMES = ("time", "since", "until")
 _LAYERS = {
     Layer.STATIC: "Static memory",
     Layer.DYNAMIC: "Dynamic memory",
@@ -17,11 +22,13 @@ _LAYERS = {
 
 def object_json(seen: SeenObject) -> dict[str, Any]:
     """The lookup result, with the object's own fields beside it."""
-    fields = dataclasses.asdict(seen)
-    _, orientation, extent = fields.pop("solid") or (None, None, None)
+    fields = plain(seen)
+    _, orientation, extent = seen.solid or (None, None, None)
+    del fields["solid"]
     return {
         **fields.pop("result"),
         **fields,
+        "box": list(seen.box),
         "position_m": seen.position_m,
         "orientation": orientation,
         "extent_m": extent,
@@ -35,13 +42,48 @@ def record_json(record: Record) -> dict[str, Any]:
         particular = {"memoryKey": record.key, **particular, "memoryType": record.extra.get("memoryType", "")}
     elif record.kind is Kind.CONCEPT:
         particular = {"name": record.title, "content": record.content, "aliases": record.extra.get("aliases", [])}
+        particular |= {"notes": record.extra.get("notes", "")}
     elif record.kind is Kind.VIEW:
         particular = {"content": record.content, "appearance": record.extra["words"], "pixels": record.extra["pixels"]}
     elif record.kind is Kind.TOMBSTONE:
         particular = {"rejected": record.parent}
+    elif record.kind is Kind.PLACE:
+        particular = {"name": record.title, "frame": record.extra["frame"], "ranges": record.extra["ranges"]}
+    elif record.kind is Kind.DYNAMIC and "decay" in record.extra:
+        particular |= {name: record.extra.get(name) for name in ("decay", "speakers", "triple")}
+        particular |= {"due": format_time(record.extra.get("due"))}
     times = {"validFrom": record.valid_from, "validTo": record.valid_to, "recorded": record.recorded}
     envelope = {name: getattr(record, name) for name in ("status", "source", "confidence", "importance", "scope")}
     return {"id": record.id, **particular, **envelope, **{name: format_time(at) for name, at in times.items()}}
+
+
+def conflict_json(conflict: Conflict) -> dict[str, Any]:
+    sides = {"old": record_json(conflict.old), "new": record_json(conflict.new)}
+    return {"id": conflict.record.id, "status": conflict.record.status, **sides}
+
+
+def dossier_json(dossier: Dossier) -> dict[str, Any]:
+    """With the place and time of the latest episode at the top."""
+    fields: dict[str, Any] = plain(dossier)
+    episodes = fields["episodes"]
+    last = {
+        name: episodes[0][name] if episodes else None
+        for name in ("place", "frame_id", "position_m", "gone", "verified")
+    }
+    found = {
+        "outcome": dossier.outcome,
+        "found": bool(episodes),
+        "last_seen": episodes[0]["until"] if episodes else None,
+    }
+    return found | last | fields
+
+
+def plain(value: Any) -> Any:
+    """Named tuples and dataclasses as dictionaries, and their times as text."""
+    if hasattr(value, "_asdict") or dataclasses.is_dataclass(value):
+        fields = value._asdict() if hasattr(value, "_asdict") else vars(value)
+        return {name: format_time(each) if name in _TIMES else plain(each) for name, each in fields.items()}
+    return [plain(each) for each in value] if isinstance(value, list | tuple) else value
 
 
 def change_json(change: Change) -> dict[str, Any]:
@@ -77,12 +119,38 @@ def answer_text(result: Result) -> str:
 def record_text(row: dict[str, Any]) -> str:
     """One of the dictionaries of `record_json`, and its views if it has any."""
     words = Appearance(**row["appearance"]) if "appearance" in row else ""
-    said = [row.get(name) for name in ("memoryKey", "title", "name", "content", "rejected")]
-    notes = [f"{name} {row[name]}" for name in ("aliases", "scope", "validFrom", "validTo") if row.get(name)]
+    said = [row.get(name) for name in ("memoryKey", "title", "name", "content", "rejected", "frame", "ranges")]
+    notes = [f"{name} {row[name]}" for name in ("aliases", "scope", "validFrom", "validTo", "due") if row.get(name)]
     line = f"{row['id'][:SHORT_ID]}  {row['status']:<15}  " + " | ".join(
         str(each) for each in (*said, words, *notes) if each
     )
-    return "\n  view ".join([line, *map(record_text, row.get("views", ()))])
+    parts = [
+        *(("view", view) for view in row.get("views", ())),
+        *((side, row[side]) for side in ("old", "new") if side in row),
+    ]
+    return line.rstrip() + "".join(f"\n  {label} {record_text(part)}" for label, part in parts)
+
+
+def visit_text(visit: Visit) -> str:
+    position = f" at ({', '.join(f'{each:.2f}' for each in visit.position_m)})" if visit.position_m else ""
+    notes = (
+        [f"near {', '.join(visit.near)}"] * bool(visit.near)
+        + ["then gone"] * visit.gone
+        + ["unverified"] * (not visit.verified)
+    )
+    return "; ".join(
+        [f"{visit.name} in {visit.place}{position}, {_clock(visit.since)} to {_clock(visit.until)}", *notes]
+    )
+
+
+def dossier_text(dossier: Dossier) -> str:
+    if not dossier.episodes:
+        return f"{dossier.name} has never been seen" if dossier.id else "nothing has that name"
+    return f"Last seen: {visit_text(dossier.episodes[0])}"
+
+
+def _clock(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(seconds))
 
 
 def _trust(result: Result) -> str:

@@ -12,11 +12,11 @@ from typing import Any
 
 import platformdirs
 
-from vision_memory_ros.errors import BadInput
+from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.records import PARTS
 
 APP = "vision-memory"
-_GROUPS = ("admin", "ai", "described", "search", "seen", "track")
+_GROUPS = ("admin", "ai", "console", "described", "episodes", "search", "seen", "track")
 _ADJUSTABLE = ("threshold", "codes", "target_frame", "search_", "track_", "described_", "seen_")
 _CODES = ("qr", "barcode", "aruco_4x4", "aruco_5x5", "aruco_6x6", "aruco_7x7", "apriltag_36h11")
 
@@ -35,7 +35,7 @@ class Settings:
     """Raises BadInput for a value of the wrong type or out of range. `search_max_rate` is `search.max_rate` to ROS."""
 
     home: str = _setting("", "Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.")
-    model_dir: str = _setting("", "Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.")
+    model_dir: str = _setting("", "Has a folder for each model. Empty: $VISION_MEMORY_MODEL_DIR, or download them.")
     scope: str = _setting("", "A path such as site/room. Writes go there; reads see it and its ancestors.")
     seed_file: str = _setting("", "A seed file that the node applies as it starts. Applying it again changes nothing.")
     cameras: str = _setting("", "Names, such as: head wrist. Each has its own topics, such as head/image. Empty: one.")
@@ -52,8 +52,17 @@ class Settings:
     search_min_rate: float = _setting(0.5, "Searches a second while nothing moves.", 0.01, 100.0)
     track_recheck_rate: float = _setting(6.0, "Most looks a second at named objects that move.", 0.1, 100.0)
     track_coast_seconds: float = _setting(1.0, "How long a track lasts once searches stop finding it.", 0.0, 60.0)
+    episodes_record: str = _choice(("auto", "always", "never"), "With auto, not on sim time, which may be a replay.")
+    episodes_frame: str = _setting(
+        "", "A TF frame that stands still. Empty: target_frame, unless it starts with base_."
+    )
+    disk_budget_mb: int = _setting(2000, "Compaction drops old thumbnails and episodes to stay in it.", 1, 10_000_000)
+    salience_file: str = _setting("", "Your copy of config/salience.csv, the sentences that `remember` goes by.")
+    console_enabled: bool = _setting(False, "Serve the console on loopback. The log has its address.")
+    console_port: int = _setting(8765, "The console's port. 0: any that is free.", 0, 65535)
     admin_enabled: bool = _setting(True, "False removes the services that write, and lookups learn nothing.")
     ai_auto: bool = _setting(False, "Send the crop of each stable unknown object to the AI, unasked.")
+    ai_extract: bool = _setting(False, "Send a statement that the rules cannot read to the AI, to find its subject.")
     ai_per_minute: int = _setting(4, "Most unasked AI questions in any minute.", 0, 600)
     ai_per_day: int = _setting(200, "Most unasked AI questions in any 24 hours.", 0, 100_000)
     ai_timeout: float = _setting(20.0, "Seconds for one AI question, retries included.", 0.1, 300.0)
@@ -98,6 +107,24 @@ class Settings:
     @property
     def home_path(self) -> Path:
         return Path(self.home or os.environ.get("VISION_MEMORY_HOME") or platformdirs.user_data_dir(APP)).expanduser()
+
+    @property
+    def fixed_frame(self) -> str:
+        """By REP 105, base_link and its like move with the robot."""
+        target = self.target_frame.lstrip("/")
+        return self.episodes_frame.lstrip("/") or ("" if target.rpartition("/")[2].startswith("base_") else target)
+
+    def variable(self, name: str) -> str:
+        """From the environment, or else `.env` in the store's folder. Set but empty in the environment means off."""
+        path = self.home_path / ".env"
+        if name in os.environ or not path.is_file():
+            return os.environ.get(name, "").strip()
+        from dotenv import dotenv_values
+
+        try:
+            return (dotenv_values(path, interpolate=False, encoding="utf-8-sig").get(name) or "").strip()
+        except UnicodeDecodeError:
+            raise VisionMemoryError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
 
     @property
     def model_path(self) -> Path | None:

@@ -60,7 +60,7 @@ def _bearer(text: Text, objects: list[Sighting]) -> int | None:
     on = [
         index
         for index, each in enumerate(boxes)
-        if each.shared(box).area > 0.8 * box.area and max(each[2:]) < _MOST_LENGTHS * max(box[2:])
+        if box.share_in(each) > 0.8 and max(each[2:]) < _MOST_LENGTHS * max(box[2:])
     ]
     return min(on, key=lambda index: (not objects[index].seen.result.name, boxes[index].area), default=None)
 

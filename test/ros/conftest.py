@@ -94,15 +94,17 @@ class Robot(Harness):
 @pytest.fixture
 def start(home, backbone, tmp_path):
     """Starts the real node. On leaving, checks that it stopped cleanly."""
+    numbers = itertools.count()
 
     @contextlib.contextmanager
     def start(parameters=None, environment=None, ready=True):
-        with (tmp_path / "log").open("w") as log, Robot(home, parameters, environment, log) as robot:
-            robot.log = tmp_path / "log"
+        path = tmp_path / f"log{next(numbers)}"
+        with path.open("w") as log, Robot(home, parameters, environment, log) as robot:
+            robot.log = path
             if ready:
                 robot.wait_ready()
             yield robot
-        log = (tmp_path / "log").read_text()
+        log = path.read_text()
         assert (robot.process.returncode, "Traceback" in log) == (0, False), log
 
     return start

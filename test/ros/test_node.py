@@ -73,7 +73,7 @@ def test_bad_input_stores_nothing_and_stops_nothing(start, left, tmp_path):
             robot.camera.publish(image)
         robot.play([left])
         assert robot.results.get(timeout=30)[1].header.frame_id == "camera"
-    assert "malformed frame" in (tmp_path / "log").read_text()
+    assert "malformed frame" in robot.log.read_text()
 
 
 def test_one_frame_is_enough_and_find_ignores_it_afterwards(start, left, right):

@@ -49,7 +49,7 @@ def test_the_walk_through(start, ai, tmp_path):
         assert (failed.layer, "401" in failed.steps[3].detail) == ("none", True)
         parameters = robot.call("list_parameters", ListParameters).result.names
         assert not any("key" in name or "url" in name for name in parameters)
-    assert KEY not in str(failed) + (tmp_path / "log").read_text()
+    assert KEY not in str(failed) + robot.log.read_text()
 
 
 def test_an_unknown_object_is_named_learned_and_once_rejected_never_again(start, ai, coffee):

@@ -13,6 +13,8 @@ from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.settings import Settings, options
 
 _Item = TypeVar("_Item")
+# An answer as JSON, and as lines of text.
+Answered = tuple[dict[str, Any], list[str]]
 
 
 class Commands:
@@ -34,6 +36,27 @@ class Commands:
 
 def open_memory(arguments: argparse.Namespace) -> VisionMemory:
     return VisionMemory(settings_from(arguments))
+
+
+def answer_each(
+    arguments: argparse.Namespace, answer: Callable[[VisionMemory, str], Answered], empty: Callable[[str], Any]
+) -> int:
+    """Answers `text`, or with `-` each line of stdin. A line that is refused gets `empty`, with an error."""
+    status, piped = 0, arguments.text == "-"
+    with open_memory(arguments) as memory:
+        for text in (line.strip("\r\n\ufeff") for line in sys.stdin) if piped else [arguments.text]:
+            try:
+                fields, lines = answer(memory, text)
+            except BadInput as error:
+                if not piped:
+                    raise
+                complain(error)
+                status, fields, lines = 2, empty(text) | {"error": str(error)}, []
+            if arguments.json:
+                print_json(fields)
+            elif lines:
+                print(*lines, sep="\n", flush=True)
+    return status
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:

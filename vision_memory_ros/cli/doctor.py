@@ -62,8 +62,8 @@ def _store(settings: Settings) -> Findings:
 def _model(settings: Settings) -> Findings:
     import numpy as np
 
+    from vision_memory_ros.models.providers import ACCELERATORS, CPU
     from vision_memory_ros.vision.model import load_backbone
-    from vision_memory_ros.vision.providers import ACCELERATORS, CPU
 
     if settings.backbone == "none":
         yield True, "none, as the setting `backbone` asks"

@@ -3,19 +3,18 @@
 from __future__ import annotations
 
 import argparse
-import dataclasses
 import functools
 import re
 import sys
 
 from vision_memory_ros.admin import OPERATIONS, VALIDITY, Operation
-from vision_memory_ros.api import LISTS, description
-from vision_memory_ros.cli.common import Commands, complain, open_memory, print_json
+from vision_memory_ros.api import LISTS, VisionMemory, description
+from vision_memory_ros.cli.common import Answered, Commands, answer_each, open_memory, print_json
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.memory.store import SHORT_ID
 from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Layer, Record, Result
-from vision_memory_ros.report import answer_text, change_json, record_text, step_text
+from vision_memory_ros.report import answer_text, change_json, plain, record_text, step_text
 
 _NUMBER = r"\s*(\d+(?:[.,]\d+)?|\.\d+)\s*(?:cm)?\s*"
 
@@ -64,30 +63,14 @@ def _lookup(arguments: argparse.Namespace) -> int:
     words = description(arguments.shape, arguments.colour, arguments.texture, *size_cm(arguments.size))
     options = {name: getattr(arguments, name) for name in ("layer", "exact", "local_only")}
     options |= {name: parse_time(getattr(arguments, name)) for name in ("as_of", "known_at")}
-    status, piped = 0, arguments.text == "-"
-    with open_memory(arguments) as memory:
-        for text in (line.strip("\r\n\ufeff") for line in sys.stdin) if piped else [arguments.text]:
-            try:
-                result = memory.lookup(text, words, **options)
-            except BadInput as error:
-                if not piped:
-                    raise
-                status = 2
-                complain(error)
-                if arguments.json:
-                    print_json({**dataclasses.asdict(Result(text[:100])), "error": str(error)})
-                continue
-            saved = memory.save(result) if arguments.save and result.layer is Layer.AI else None
-            if arguments.json:
-                print_json(dataclasses.asdict(result) | ({"saved_id": saved.id} if saved else {}))
-            else:
-                print(
-                    *map(step_text, result.steps),
-                    answer_text(result),
-                    *([saved_text(saved)] if saved else []),
-                    sep="\n",
-                )
-    return status
+
+    def answer(memory: VisionMemory, text: str) -> Answered:
+        result = memory.lookup(text, words, **options)
+        saved = [memory.save(result)] if arguments.save and result.layer is Layer.AI else []
+        lines = [*map(step_text, result.steps), answer_text(result), *map(saved_text, saved)]
+        return plain(result) | ({"saved_id": saved[0].id} if saved else {}), lines
+
+    return answer_each(arguments, answer, lambda text: plain(Result(text[:100])))
 
 
 def _seed(arguments: argparse.Namespace) -> None:

@@ -10,10 +10,12 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from vision_memory_ros.cli import evaluate, knowledge, pictures
+from vision_memory_ros.cli import evaluate, knowledge, pictures, recollection, sharing
 from vision_memory_ros.cli.common import Commands, complain, require_ros
 from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.notation import box_from
+
+_NODES = ("node", "camera")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -26,10 +28,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("vision_memory_ros").setLevel(logging.INFO)
     try:
-        if arguments and arguments[0] == "node" and not {"-h", "--help"} & set(arguments):
-            return _node(arguments[1:])
-        # Launch adds these to every program that it starts.
-        cut = arguments.index("--ros-args") if arguments[0:1] == ["camera"] and "--ros-args" in arguments else None
+        cut = arguments.index("--ros-args") if "--ros-args" in arguments and arguments[0] in _NODES else None
         options = _parser().parse_args(arguments[:cut])
         options.ros_arguments = arguments[cut:] if cut else []
         return int(options.run(options) or 0)
@@ -65,17 +64,22 @@ def _parser() -> argparse.ArgumentParser:
         "--topic", default="", help="the image topic to check; without it, the first few"
     )
     commands.add("shell", _shell, "look things up and review them, interactively")
+    commands.add("serve", _serve, "serve the console and the HTTP API on loopback").add_argument(
+        "--port", type=int, metavar="N", help="0: any that is free"
+    )
     pictures.register(commands)
     evaluate.register(commands)
     knowledge.register(commands)
+    recollection.register(commands)
+    sharing.register(commands)
     return parser
 
 
-def _node(arguments: Sequence[str]) -> int:
+def _node(options: argparse.Namespace) -> int:
     require_ros()
     from vision_memory_ros.ros.run import run
 
-    return run(arguments)
+    return run(options.ros_arguments)
 
 
 def _camera(options: argparse.Namespace) -> int:
@@ -98,6 +102,12 @@ def _demo(options: argparse.Namespace) -> None:
     demo(
         options.camera if options.video is None else options.video, options.name, box_from(options.box), options.output
     )
+
+
+def _serve(options: argparse.Namespace) -> None:
+    from vision_memory_ros.cli.serve import serve
+
+    serve(options)
 
 
 def _shell(options: argparse.Namespace) -> int:

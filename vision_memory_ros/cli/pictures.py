@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 def register(commands: Commands) -> None:
-    commands.add("prepare", _prepare, "fetch the model and build engines and caches now, before a robot goes offline")
+    commands.add("prepare", _prepare, "fetch the models and build engines and caches now, before a robot goes offline")
     teach = commands.add("teach", _teach, "teach an object from pictures; all of them are stored, or none")
     teach.add_argument("name", nargs="?", metavar="NAME")
     teach.add_argument("images", nargs="*", metavar="IMAGE", type=Path)
@@ -53,6 +53,7 @@ def _prepare(arguments: argparse.Namespace) -> None:
     with open_memory(arguments) as memory:
         memory.prepare()
         memory.accelerate()
+        memory.prepare_text()
         print(f"Ready; the provider is {memory.pipeline.provider}")
 
 

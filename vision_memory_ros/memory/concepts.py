@@ -11,7 +11,7 @@ from vision_memory_ros.errors import BadInput
 from vision_memory_ros.memory import trust
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import Store
-from vision_memory_ros.memory.text import checked, fold
+from vision_memory_ros.memory.text import MAX_CONTENT, checked, fold
 from vision_memory_ros.records import Answer, Appearance, Kind, Layer, Outcome, Record, Result, Source, Status
 
 
@@ -61,6 +61,29 @@ def description(
     return Appearance(*words, width_cm / height_cm, (width_cm / 100, height_cm / 100))  # type: ignore[arg-type,call-arg]
 
 
+def extended(concept: Record, **lists: list[str]) -> Record:
+    more = {name: list(dict.fromkeys([*concept.extra.get(name, ()), *items])) for name, items in lists.items()}
+    return replace(concept, extra=concept.extra | more)
+
+
+def joined(store: Store, keep: Record, other: Record, action: str) -> Record:
+    """Moves the other concept's views, each with its own trust, to `keep`. Its names become aliases."""
+    names = [name for name in (other.title, *other.extra.get("aliases", ())) if fold(name) != fold(keep.title)]
+    keep = extended(keep, aliases=names, merged=[other.id, *other.extra.get("merged", ())])
+    if notes := "\n".join(dict.fromkeys(filter(None, (each.extra.get("notes") for each in (keep, other))))):
+        keep = replace(keep, extra=keep.extra | {"notes": notes[:MAX_CONTENT]})
+    store.put([keep, *(replace(view, parent=keep.id) for view in store.select(Kind.VIEW, None, other.id))], action)
+    store.remove([other], action)
+    return keep
+
+
+def heir_of(store: Store, id: str) -> Record | None:
+    """The concept that this one was merged into."""
+    clauses = """FROM revisions r INDEXED BY aliased WHERE r.kind = 'concept' AND instr(r.extra, '"aliases"')
+        AND r.current AND instr(r.extra, :id) ORDER BY r.id"""
+    return next(iter(store.query(clauses, {"id": id})), None)
+
+
 @dataclass(frozen=True)
 class Concepts:
     """Reads through `lens`, and writes into its scope."""
@@ -77,7 +100,7 @@ class Concepts:
         shown, arguments = self.lens.condition()
         clauses = f"""FROM revisions r WHERE r.seq IN (
             SELECT seq FROM revisions WHERE folded_title = :name UNION ALL
-            SELECT seq FROM revisions WHERE kind = 'concept' AND instr(extra, '"aliases"'))
+            SELECT seq FROM revisions INDEXED BY aliased WHERE kind = 'concept' AND instr(extra, '"aliases"'))
             AND +r.kind = 'concept' AND r.status != 'REJECTED' AND {shown}"""
         candidates = self.store.query(clauses, {**arguments, "name": fold(name)})
         found = [each for each in candidates if fold(name) in map(fold, (each.title, *each.extra.get("aliases", ())))]

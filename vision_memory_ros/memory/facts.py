@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from vision_memory_ros.errors import BadInput
 from vision_memory_ros.memory import matching, trust
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import SHORT_ID, Store
-from vision_memory_ros.memory.text import MAX_CONTENT, checked, fold
+from vision_memory_ros.memory.text import MAX_CONTENT, checked, claim_key, fold
 from vision_memory_ros.records import Answer, Fact, Kind, Layer, Outcome, Record, Result, Source, Status
 
 CONFIDENCE = {Kind.STATIC: 1.0, Kind.DYNAMIC: 0.85}
@@ -109,6 +110,7 @@ class Facts:
                 old
                 and fact.source is not Source.ADMIN
                 and (old.status is not Status.REJECTED or old.status is fact.status)
+                and not has_ended(old)
             ):
                 return old
             if old and fact.verified:
@@ -119,11 +121,14 @@ class Facts:
 
     def same_claim(self, fact: Record, scopes: Sequence[str]) -> Record | None:
         """The dynamic fact in these scopes that says the same, whatever its status."""
-        key, namesakes = trust.claim_key(fact.title, fact.content), self.store.titled(Kind.DYNAMIC, fact.title, scopes)
-        return next((old for old in namesakes if trust.claim_key(old.title, old.content) == key), None)
+        return next(iter(self.store.keyed(Kind.DYNAMIC, claim_key(fact.title, fact.content), scopes)), None)
 
     def _own_static(self, key: str) -> Record | None:
         return next(iter(self.store.keyed(Kind.STATIC, key, self.lens.scopes[:1])), None)
+
+
+def has_ended(fact: Record) -> bool:
+    return fact.valid_to is not None and fact.valid_to <= time.time()
 
 
 def _fact(record: Record) -> Fact:

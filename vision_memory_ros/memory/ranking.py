@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from vision_memory_ros.memory.concepts import Example
-from vision_memory_ros.memory.scorer import Profile, Scores
+from vision_memory_ros.memory.scorer import ABSENT, CONTEXT, Profile, Scores
 from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import Answer, Outcome, Result
 
 _SHORTLIST = 3
+_CLEARLY = 0.25
 
 
 class Contender(NamedTuple):
@@ -68,15 +69,36 @@ def decide(contenders: Sequence[Contender], confidence: Confidence, profile: Pro
     allowed = [each for each in ranked if not each.vetoed]
     for pool in ([each for each in allowed if each.example.verified], allowed):
         if pool and (score := confidence(pool[0], rival := _rival(pool[0], pool))) >= threshold:
-            result = replace(pool[0].example.result(round(score, 3)), **profile.report(pool[0].parts))
-            if rival:
-                result = replace(result, runner_up=rival.name, runner_up_score=round(confidence(rival, pool[0]), 3))
-            return Answer(Outcome.FOUND, f"{pool[0].name} scores {score:.3f}", result)
+            return _found(pool[0], score, rival, confidence, profile, f"{pool[0].name} scores {score:.3f}")
+        if usual := _usual([each for each in pool if confidence(each, None) >= threshold], profile):
+            reason = f"{usual.name} ties by its looks, and is the one that is usually here"
+            return _found(usual, threshold, _rival(usual, pool), confidence, profile, reason)
     nearest = ranked[0]
     score = confidence(nearest, _rival(nearest, allowed))
     result = Result(runner_up=nearest.name, runner_up_score=round(score, 3), **profile.report(nearest.parts))
     reason = f"but conflicts on {', '.join(result.conflicting)}" if nearest.vetoed else f"under {threshold:g}"
     return Answer(Outcome.MISS, f"{nearest.name} scores {score:.3f}, {reason}", result)
+
+
+def _found(
+    best: Contender, score: float, rival: Contender | None, confidence: Confidence, profile: Profile, why: str
+) -> Answer:
+    result = replace(best.example.result(round(score, 3)), **profile.report(best.parts))
+    if rival:
+        result = replace(result, runner_up=rival.name, runner_up_score=round(confidence(rival, best), 3))
+    return Answer(Outcome.FOUND, why, result)
+
+
+def _usual(tied: Sequence[Contender], profile: Profile) -> Contender | None:
+    """Of names that would each answer alone, the one whose context is clearly the best. All must have a past.
+
+    The weight of context is the most that its looks may trail by.
+    """
+    if len(tied) < 2 or any(each.parts[CONTEXT] == ABSENT for each in tied):
+        return None
+    first, second, *_ = sorted(tied, key=lambda each: -each.parts[CONTEXT])
+    is_close = max(each.total for each in tied) - first.total < profile.weights[CONTEXT]
+    return first if is_close and first.parts[CONTEXT] - second.parts[CONTEXT] >= _CLEARLY else None
 
 
 def _rival(best: Contender, pool: Sequence[Contender]) -> Contender | None:

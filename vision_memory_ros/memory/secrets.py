@@ -51,7 +51,9 @@ def secret_in(*fields: str) -> str:
 
 def refuse_secrets_in(record: Record) -> None:
     """Raises BadInput, without repeating the secret."""
-    others = [*record.extra.get("aliases", ()), *record.extra.get("words", {}).values(), record.extra.get("memoryType")]
+    extra = record.extra
+    others = [*extra.get("aliases", ()), *extra.get("speakers", ()), *extra.get("words", {}).values()]
+    others += map(extra.get, ("memoryType", "notes"))
     texts = [text for text in (record.key, record.scope, *others) if text and isinstance(text, str)]
     if kind := secret_in(record.title, " . ".join([record.content, *texts])):
         raise BadInput(f"that looks like {kind}, and secrets are never stored")

@@ -2,50 +2,25 @@
 
 from __future__ import annotations
 
-import dataclasses
+import copy
+import hashlib
 import json
-import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from vision_memory_ros.errors import BadInput
-from vision_memory_ros.memory import index
+from vision_memory_ros.memory import log
 from vision_memory_ros.memory.database import Database
 from vision_memory_ros.memory.lens import Lens
-from vision_memory_ros.memory.secrets import refuse_secrets_in
+from vision_memory_ros.memory.log import FORGET, JOIN, Change
 from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import Kind, Record, Source, Status, new_id
 
-FORGET = "forget"
 SHORT_ID = 8
 
-_FIELDS = [field.name for field in dataclasses.fields(Record)]
-_SELECT = f"SELECT {', '.join(f'r.{name}' for name in _FIELDS)}"
-_INSERT = (
-    f"INSERT INTO revisions (seq, slot, folded_key, folded_title, {', '.join(_FIELDS)}, current)"
-    f" VALUES ({'?, ' * (4 + len(_FIELDS))} 1)"
-)
-
-
-@dataclass(frozen=True)
-class Change:
-    """One row of the audit log. `value` and `pixels` are kept apart from it, so that they can be erased.
-
-    A change with no value removes the record. Its `parents` order it, never its clock.
-    """
-
-    id: str
-    record: str
-    kind: Kind
-    action: str
-    origin: str
-    parents: tuple[str, ...]
-    recorded: float
-    value: Record | None = None
-    pixels: bytes | None = None
+_SELECT = f"SELECT {', '.join(f'r.{name}' for name in log.FIELDS)}"
 
 
 class Store(Database):
@@ -68,21 +43,24 @@ class Store(Database):
         with self.transaction():
             self.apply([self._change(record, action, time.time()) for record in records])
 
-    def apply(self, changes: Sequence[Change]) -> None:
-        """Appends changes, parents first, in one transaction. One that is already in the log is passed over."""
+    def apply(self, changes: Iterable[Change], *, shared: bool = False) -> list[Change]:
+        """Appends changes, parents first, in one transaction, and returns those that were new.
+
+        `shared` says that the hub has them already.
+        """
+        self.require_writable()
+        with self.transaction() as connection:
+            return log.append(connection, changes, shared)
+
+    def require_writable(self) -> None:
         if not self.writable:
             raise BadInput("this memory is read-only: admin.enabled is false")
-        with self.transaction() as connection:
-            entries: dict[int, str] = {}
-            for change in changes:
-                row = (change.id, change.record, change.kind.value, change.action, change.origin)
-                added = connection.execute(
-                    "INSERT OR IGNORE INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
-                    (*row, " ".join(change.parents), change.recorded),
-                )
-                if added.rowcount and added.lastrowid:
-                    _revise(connection, added.lastrowid, change, entries)
-            index.add(connection, entries)
+
+    def unlocked(self) -> Store:
+        """For what a robot writes of its own accord, such as episodes, whoever else may write."""
+        store = copy.copy(self)
+        store.writable = True
+        return store
 
     def select(self, kind: Kind, lens: Lens | None, parent: str | None = None) -> list[Record]:
         """The records of a kind that `lens` shows, oldest first; with no lens, the current ones of every scope."""
@@ -92,7 +70,10 @@ class Store(Database):
         return self.query(clauses, {"kind": kind.value, "parent": parent, **values})
 
     def keyed(self, kind: Kind, key: str, scopes: Sequence[str]) -> list[Record]:
-        """The current records with this key, whatever their status and valid time, nearest scope first."""
+        """The current records with this key, whatever their status and valid time, nearest scope first.
+
+        A dynamic fact's key is its `claim_key`.
+        """
         return self._named(kind, "folded_key", key, scopes)
 
     def titled(self, kind: Kind, title: str, scopes: Sequence[str]) -> list[Record]:
@@ -103,12 +84,18 @@ class Store(Database):
         """The records for SQL that starts at FROM and calls the revisions `r`."""
         return [_record(row) for row in self.read(f"{_SELECT} {clauses}", arguments)]
 
+    def numbered(self, clauses: str, arguments: dict[str, Any]) -> dict[int, Record]:
+        """As `query`, by their revisions' numbers."""
+        return {seq: _record(row) for *row, seq in self.read(f"{_SELECT}, r.seq {clauses}", arguments)}
+
+    def current(self, id: str) -> Record | None:
+        return next(iter(self.query("FROM revisions r WHERE r.id = :id AND r.current", {"id": id})), None)
+
     def get(self, prefix: str, scopes: Sequence[str]) -> Record:
         """The current record with this id or unique prefix. Raises BadInput if the scopes have none."""
-        found = self.query("FROM revisions r WHERE r.id = :id AND r.current", {"id": self.full_id(prefix)})
-        if not found or found[0].scope not in scopes:
+        if not (found := self.current(self.full_id(prefix))) or found.scope not in scopes:
             raise BadInput(f"no record has the id {prefix!r}")
-        return found[0]
+        return found
 
     def full_id(self, prefix: str) -> str:
         prefix = prefix.strip().lower()
@@ -121,15 +108,25 @@ class Store(Database):
 
     def history(self, record: str) -> list[Change]:
         """The record's changes in order, each with its value unless that was erased."""
+        return list(self.changes("c.record = ? ORDER BY c.seq", [record]).values())
+
+    def changes(self, clauses: str, arguments: Sequence[Any] = ()) -> dict[int, Change]:
+        """The changes `c` for SQL that starts after WHERE, by their numbers, without their pixels."""
         rows = self.read(
-            f"{_SELECT}, c.id, c.kind, c.action, c.origin, c.parents, c.recorded"
-            " FROM changes c LEFT JOIN revisions r USING (seq) WHERE c.record = ? ORDER BY c.seq",
-            [record],
+            f"{_SELECT}, c.seq, c.id, c.record, c.kind, c.action, c.origin, c.parents, c.recorded, c.depth"
+            f" FROM changes c LEFT JOIN revisions r USING (seq) WHERE {clauses}",
+            arguments,
         )
-        return [
-            Change(id, record, Kind(kind), action, origin, tuple(parents.split()), at, value[0] and _record(value))
-            for *value, id, kind, action, origin, parents, at in rows
-        ]
+        return {
+            seq: Change(
+                id, record, Kind(kind), action, origin, tuple(parents.split()), at, depth, value[0] and _record(value)
+            )
+            for row in rows
+            for value, (seq, id, record, kind, action, origin, parents, at, depth) in [(row[:-9], row[-9:])]
+        }
+
+    def is_forgotten(self, record: str) -> bool:
+        return bool(self.read("SELECT 1 FROM changes WHERE record = ? AND head AND action = ?", [record, FORGET]))
 
     def version(self, *kinds: Kind) -> int:
         """A number that grows whenever any program changes a record of these kinds."""
@@ -157,33 +154,14 @@ class Store(Database):
     def _change(
         self, record: Record, action: str, now: float, value: Record | None = None, pixels: bytes | None = None
     ) -> Change:
-        heads = self.read("SELECT id FROM changes WHERE record = ? ORDER BY seq DESC LIMIT 1", [record.id])
-        parents = tuple(head for (head,) in heads)
-        return Change(new_id(), record.id, record.kind, action, self.origin, parents, now, value, pixels)
-
-
-def _revise(connection: sqlite3.Connection, seq: int, change: Change, entries: dict[int, str]) -> None:
-    """Makes the change's value the record's current one, and adds its text to `entries`."""
-    if change.action == FORGET:
-        for (slot,) in connection.execute(
-            "DELETE FROM revisions WHERE id = ? RETURNING slot", [change.record]
-        ).fetchall():
-            entries.pop(slot, None)
-            index.erase(connection, slot)
-        connection.execute("DELETE FROM pixels WHERE record = ?", [change.record])
-        connection.execute("DELETE FROM caches WHERE record = ?", [change.record])
-    elif change.parents:
-        connection.execute("UPDATE revisions SET current = 0 WHERE id = ? AND current", [change.record])
-    if value := change.value:
-        refuse_secrets_in(value)
-        slot = index.slot(value, seq)
-        names = fold(value.key) or None, fold(value.title) or None
-        fields = {**vars(value), "extra": json.dumps(value.extra, ensure_ascii=False) if value.extra else "{}"}
-        connection.execute(_INSERT, (seq, slot, *names, *fields.values()))
-        if text := index.text(value):
-            entries[slot] = text
-    if change.pixels:
-        connection.execute("INSERT INTO pixels VALUES (?, ?)", (change.record, change.pixels))
+        heads = self.read("SELECT id, depth FROM changes WHERE record = ? AND head ORDER BY id", [record.id])
+        parents = () if record.kind is Kind.EPISODE else tuple(id for id, _ in heads)
+        depth = max((depth for _, depth in heads), default=0) + (action != JOIN)
+        if action == JOIN and not value:
+            # Every robot finds the same duplicate, and so writes the very same change.
+            id = hashlib.sha256(" ".join(parents).encode()).hexdigest()[:32]
+            return Change(id, record.id, record.kind, action, "0" * 32, parents, record.recorded, depth)
+        return Change(new_id(), record.id, record.kind, action, self.origin, parents, now, depth, value, pixels)
 
 
 def _record(row: Sequence[Any]) -> Record:

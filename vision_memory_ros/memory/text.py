@@ -1,5 +1,6 @@
 """How text is checked on its way in, and folded for matching."""
 
+import hashlib
 import re
 import unicodedata
 
@@ -13,7 +14,7 @@ MAX_QUERY = 1_000
 _PLAIN = str.maketrans("đħıłøŧ’‘“”", "dhilot''\"\"") | str.maketrans({"æ": "ae", "œ": "oe"})
 # Latin, Greek and Cyrillic accents, and Hebrew and Arabic vowel points. Other marks spell different words.
 _ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u065f\u00ad\u200b\ufeff]")
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~¡-¿\u060c\u061f\u0964\u2010-\u2027\u3001-\u3003\u3008-\u3011]")
 _CJK = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003ffff]")
 
@@ -31,11 +32,22 @@ def spaced(folded: str) -> str:
     return " ".join(_PUNCTUATION.sub(lambda mark: f" {mark[0]} ", folded).split())
 
 
+def keywords(text: str) -> list[str]:
+    """Its folded words. Each CJK character is one, since those scripts have no spaces."""
+    plain = _PUNCTUATION.sub(" ", fold(text))
+    return (plain if plain.isascii() else _CJK.sub(r" \g<0> ", plain)).split()
+
+
+def claim_key(title: str, content: str) -> str:
+    """The same for every spelling of a claim that differs only in case, accents or a closing stop."""
+    return hashlib.sha256(f"{fold(title)}\n{fold(content).rstrip('.!')}".encode()).hexdigest()
+
+
 def checked(text: str, what: str, limit: int = MAX_NAME, *, required: bool = True) -> str:
     """Returns `text` stripped, and a name on one line. Raises BadInput if it is empty, too long or unprintable."""
     if len(text) > limit:
         raise BadInput(f"the {what} has {len(text):,} characters; the limit is {limit:,}")
-    if found := _UNPRINTABLE.search(text):
+    if found := UNPRINTABLE.search(text):
         raise BadInput(f"the {what} holds the unprintable character U+{ord(found[0]):04X}")
     if required and not fold(text):
         raise BadInput(f"the {what} is empty")

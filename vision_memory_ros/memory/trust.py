@@ -1,10 +1,8 @@
 """How far a new claim is believed, and the tombstones that keep a rejected one from coming back."""
 
-import hashlib
-
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import Store
-from vision_memory_ros.memory.text import fold
+from vision_memory_ros.memory.text import claim_key
 from vision_memory_ros.records import Kind, Record, Source, Status
 
 AI_CONFIDENCE = 0.6
@@ -16,11 +14,6 @@ def first_status(source: Source, confidence: float) -> Status:
     if confidence >= 0.85:
         return Status.UNVERIFIED
     return Status.REQUIRES_REVIEW if confidence >= 0.5 else Status.REJECTED
-
-
-def claim_key(title: str, content: str) -> str:
-    """The same for every spelling of a claim that differs only in case, accents or a closing stop."""
-    return hashlib.sha256(f"{fold(title)}\n{fold(content).rstrip('.!')}".encode()).hexdigest()
 
 
 def tombstone(rejected: Record) -> Record:

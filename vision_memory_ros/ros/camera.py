@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rclpy.node import Node
@@ -94,6 +96,7 @@ class Camera:
             )
             return
         if paired.depth is not None:
+            frame = replace(frame, pose=partial(self._transforms.pose, frame.frame_id, frame.stamp))
             self._depth_used = paired.arrived
             self.health.report("depth", problem and f"Staying in 2D: {problem}")
         if live.scene and frame.stamp < live.scene.frame.stamp:

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 import numpy as np
 from builtin_interfaces.msg import Time
 from geometry_msgs.msg import Point, PointStamped, Pose, Quaternion, Vector3
-from sensor_msgs.msg import Image, PointCloud2, PointField, RegionOfInterest
+from sensor_msgs.msg import CompressedImage, Image, PointCloud2, PointField, RegionOfInterest
 from std_msgs.msg import Header
 
 from vision_memory_ros import msg
-from vision_memory_ros.records import PARTS, Box, Result, SeenObject, Solid
+from vision_memory_ros.records import PARTS, Box, Fact, Result, SeenObject, Solid
 from vision_memory_ros.vision.geometry import Transform, surface
 from vision_memory_ros.vision.track import Sighting
 
@@ -41,7 +41,7 @@ def result_message(result: Result) -> msg.LookupResult:
     scores = {part: math.nan if (score := result.scores.get(part)) is None else score for part in PARTS}
     nested = {
         "layer": result.layer.value,
-        "facts": [msg.Fact(**{**vars(fact), "layer": fact.layer.value}) for fact in result.facts],
+        "facts": [fact_message(fact) for fact in result.facts],
         "steps": [msg.Step(layer=s.layer.value, status=s.status.value, detail=s.detail, ms=s.ms) for s in result.steps],
         "scores": msg.Scores(**scores),
     }
@@ -71,8 +71,21 @@ def shape_message(sighting: Sighting, transform: Transform) -> msg.Shape:
 
 def header_of(seen: SeenObject) -> Header:
     """The stamp and the frame of its position."""
-    seconds, microseconds = divmod(round(seen.confirmed_at * 1e6), 10**6)
-    return Header(stamp=Time(sec=seconds, nanosec=microseconds * 1000), frame_id=seen.frame_id)
+    return Header(stamp=to_time(seen.confirmed_at), frame_id=seen.frame_id)
+
+
+def to_time(seconds: float) -> Time:
+    """Held within the years that the message can hold."""
+    whole, microseconds = divmod(round(min(max(seconds, 0), 2**31 - 1) * 1e6), 10**6)
+    return Time(sec=whole, nanosec=microseconds * 1000)
+
+
+def to_jpeg(data: bytes) -> CompressedImage:
+    return CompressedImage(format="jpeg", data=array.array("B", data))
+
+
+def fact_message(fact: Fact) -> msg.Fact:
+    return msg.Fact(**{**vars(fact), "layer": fact.layer.value})
 
 
 def to_pose(solid: Solid) -> Pose:

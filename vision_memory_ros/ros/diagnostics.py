@@ -37,12 +37,15 @@ def memory_status(memory: VisionMemory) -> list[DiagnosticStatus]:
     """Reads the disk, so it is no job for the fast loop."""
     path, ai = memory.store.path, memory.ai
     spend: dict[str, object] = {"model": ai.config.model, **ai.spend}
+    hub = []
     try:
+        if fleet := memory.fleet:
+            hub = [_status("hub", _WARN if fleet.problem else _OK, fleet.problem or "ok", {"backlog": fleet.backlog})]
         spend["unasked_today"] = f"{memory.unasked_questions()} of {memory.settings.ai_per_day}"
         store = _status("store", _OK, "ok", {"path": path, "megabytes": f"{path.stat().st_size / 1e6:.1f}"})
     except (VisionMemoryError, OSError) as error:
         store = _status("store", _ERROR, str(error), {"path": path})
-    return [store, _status("ai", _OK if ai.state in ("off", "ready") else _WARN, ai.state, spend)]
+    return [store, _status("ai", _OK if ai.state in ("off", "ready") else _WARN, ai.state, spend), *hub]
 
 
 def _status(name: str, level: bytes, message: str, values: dict[str, object]) -> DiagnosticStatus:

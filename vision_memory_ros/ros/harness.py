@@ -34,7 +34,7 @@ _LOOPBACK = (
     if os.environ.get("ROS_DISTRO") == "humble"
     else {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
 )
-_NO_AI = {"OPENROUTER_API_KEY": "", "OPENROUTER_BASE_URL": ""}
+_ALONE = {"OPENROUTER_API_KEY": "", "OPENROUTER_BASE_URL": "", "VISION_MEMORY_HUB": ""}
 
 
 class Harness:
@@ -55,7 +55,7 @@ class Harness:
             [sys.executable, "-m", "vision_memory_ros", "node", "--ros-args", "-r", f"__ns:={namespace}", *settings],
             env={
                 **os.environ,
-                **_NO_AI,
+                **_ALONE,
                 "ROS_DOMAIN_ID": str(domain),
                 "VISION_MEMORY_HOME": str(home),
                 **(environment or {}),

@@ -16,15 +16,20 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.task import Future
 
 from vision_memory_ros.api import VisionMemory
+from vision_memory_ros.chores import upkeep
 from vision_memory_ros.errors import VisionMemoryError
-from vision_memory_ros.live import Live, give_way
+from vision_memory_ros.live import Live
 from vision_memory_ros.msg import Status
+from vision_memory_ros.priority import give_way
 from vision_memory_ros.ros import detections, diagnostics, parameters, transforms
 from vision_memory_ros.ros.camera import Camera
+from vision_memory_ros.ros.events import Events
 from vision_memory_ros.ros.services import Fields, Handler, Services
+from vision_memory_ros.web.server import Console
 
 _WORKERS = 32
 _RETRY_SECONDS = 30
+_HANDOFF_SECONDS = 2.5
 _TICK_SECONDS, _DIAGNOSTICS_SECONDS = 0.25, 1.0
 
 _log = logging.getLogger(__name__)
@@ -57,6 +62,11 @@ class VisionMemoryNode(LifecycleNode):
         self._status, self._status_out = Status(), self.create_publisher(Status, "~/status", latched)
         self._diagnostics_out = self.create_publisher(DiagnosticArray, "/diagnostics", 10)
         self._diagnosing = threading.Lock()
+        self._events = Events(self, self._memory, self._cameras)
+        self._console = Console(self._memory, self._lives) if settings.console_enabled else None
+        if self._console:
+            _log.info("The console is at %s", self._console.address)
+        self._chores = upkeep(self._memory)
         if not detections.messages:
             _log.info("vision_msgs is not installed, so detections_in, ~/detections and ~/detections_3d are off")
         if not transforms.tf2_ros:
@@ -78,12 +88,14 @@ class VisionMemoryNode(LifecycleNode):
         steady = Clock(clock_type=ClockType.STEADY_TIME)
         jobs = (_TICK_SECONDS, self._tick), (_DIAGNOSTICS_SECONDS, self._diagnose)
         self._ticks = [self.create_timer(seconds, job, clock=steady) for seconds, job in jobs]
+        self._events.start()
         return TransitionCallbackReturn.SUCCESS
 
     def on_deactivate(self, _: Any) -> TransitionCallbackReturn:
         for timer in self._ticks:
             self.destroy_timer(timer)
         self._ticks = []
+        self._events.stop(_HANDOFF_SECONDS if self._closing.is_set() else 0.0)
         self._transforms.listen(active=False)
         for camera in self._cameras:
             camera.stop()
@@ -98,6 +110,10 @@ class VisionMemoryNode(LifecycleNode):
         """Stops taking work, wakes whatever is waiting for a frame, and waits for the workers."""
         self._closing.set()
         self.on_deactivate(None)
+        for chore in self._chores:
+            chore.stop()
+        if self._console:
+            self._console.close()
         if self._loader.is_alive():
             self._loader.join()
         self._workers.shutdown(cancel_futures=True)
@@ -111,6 +127,9 @@ class VisionMemoryNode(LifecycleNode):
 
     def _live(self) -> Live | None:
         return self._memory.live() if self._loaded else None
+
+    def _lives(self) -> dict[str, Live]:
+        return {camera.name: live for camera in self._cameras if (live := camera.live)}
 
     def _load(self) -> None:
         give_way()  # for the model's threads, which start here

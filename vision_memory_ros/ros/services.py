@@ -2,15 +2,12 @@
 
 from __future__ import annotations
 
-import array
 import functools
 import json
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
-
-from sensor_msgs.msg import CompressedImage
 
 from vision_memory_ros import srv
 from vision_memory_ros.admin import OPERATIONS, Operation
@@ -21,9 +18,10 @@ from vision_memory_ros.live import Live
 from vision_memory_ros.notation import parse_time
 from vision_memory_ros.records import Layer
 from vision_memory_ros.report import change_json
+from vision_memory_ros.ros import recollection
 from vision_memory_ros.ros.camera import Camera
-from vision_memory_ros.ros.convert import object_message, result_message, shape_message, to_box
-from vision_memory_ros.ros.transforms import Transforms
+from vision_memory_ros.ros.convert import object_message, result_message, shape_message, to_box, to_jpeg
+from vision_memory_ros.ros.transforms import Transforms, moved
 from vision_memory_ros.vision.frame import Frame
 from vision_memory_ros.vision.messages import frame_of, with_depth
 from vision_memory_ros.vision.track import Sighting
@@ -41,6 +39,10 @@ _OPERATION_TYPES = {
     ("id",): srv.Review,
     ("id", "name"): srv.Rename,
     ("id", "other_id"): srv.Merge,
+    ("id", "title", "content"): srv.Edit,
+    ("id", "keep"): srv.Resolve,
+    ("id", "notes"): srv.Note,
+    ("name", "region"): srv.AddPlace,
 }
 
 
@@ -57,7 +59,10 @@ class Services:
         yield "recognize", srv.Recognize, self._recognize
         yield "list", srv.List, self._list
         yield "history", srv.History, self._history
+        yield "recall", srv.Recall, functools.partial(recollection.recall, self._memory)
+        yield "where", srv.Where, functools.partial(recollection.where, self._memory)
         if self._memory.settings.admin_enabled:
+            yield "remember", srv.Remember, functools.partial(recollection.remember, self._memory)
             yield "teach", srv.Teach, self._teach
             yield "correct", srv.Correct, self._correct
             yield "seed", srv.Seed, self._seed
@@ -97,9 +102,10 @@ class Services:
         return {"message": message} | self._objects(found, request.shapes)
 
     def _objects(self, found: list[Sighting], shapes: bool) -> Fields:
+        placed = [(each, self._transforms.of(each.seen)) for each in found]
         return {
-            "results": [object_message(self._transforms.placed(each.seen)) for each in found],
-            "shapes": [shape_message(each, self._transforms.of(each.seen)) for each in found if shapes],
+            "results": [object_message(moved(each.seen, transform)) for each, transform in placed],
+            "shapes": [shape_message(*each) for each in placed if shapes],
         }
 
     def _teach(self, request: Any) -> Fields:
@@ -119,7 +125,7 @@ class Services:
             ),
             "id": taught[0].id,
             "view_ids": [each.view_id for each in taught],
-            "crops": [CompressedImage(format="jpeg", data=array.array("B", each.crop)) for each in taught],
+            "crops": [to_jpeg(each.crop) for each in taught],
         }
 
     def _correct(self, request: Any) -> Fields:

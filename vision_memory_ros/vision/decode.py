@@ -45,6 +45,11 @@ def read_image(path: Path | str) -> np.ndarray:
     return _read(Path(path), cv2.IMREAD_COLOR)
 
 
+def decode_image(data: bytes) -> np.ndarray:
+    """As `read_image`, from a file's bytes."""
+    return decode_file(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR, "the picture")
+
+
 def read_depth(path: Path | str) -> np.ndarray:
     """Metres, from a 16-bit PNG in millimetres."""
     depth = _read(Path(path), cv2.IMREAD_UNCHANGED)

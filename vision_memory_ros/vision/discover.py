@@ -126,4 +126,4 @@ def _snapped(frame: Frame, region: Region) -> Region | None:
 
 
 def _is_part(box: Box, whole: Box) -> bool:
-    return box.iou(whole) > 0.35 or box.shared(whole).area > 0.7 * box.area
+    return box.iou(whole) > 0.35 or box.share_in(whole) > 0.7

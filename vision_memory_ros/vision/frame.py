@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,9 @@ from vision_memory_ros.errors import BadInput
 from vision_memory_ros.records import Box
 from vision_memory_ros.vision import MAX_PIXELS
 from vision_memory_ros.vision.backbone import resized
+
+if TYPE_CHECKING:
+    from vision_memory_ros.vision.geometry import Transform
 
 MIN_SIDE = 16
 MIN_BOX_SIDE = 4
@@ -25,13 +29,17 @@ class Intrinsics(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    """A BGR image, with aligned depth in metres if there is any. Raises BadInput if they do not fit together."""
+    """A BGR image, with aligned depth in metres if there is any. Raises BadInput if they do not fit together.
+
+    `pose` gives the camera's in a frame that stands still. It is asked late, since TF may lag behind the picture.
+    """
 
     image: np.ndarray
     depth: np.ndarray | None = None
     intrinsics: Intrinsics | None = None
     stamp: float = 0.0
     frame_id: str = ""
+    pose: Callable[[], Transform | None] | None = None
 
     def __post_init__(self) -> None:
         if self.image.dtype != np.uint8 or self.image.shape[2:] != (3,):

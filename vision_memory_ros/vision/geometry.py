@@ -76,6 +76,9 @@ class Transform(NamedTuple):
     def points(self, points: np.ndarray) -> np.ndarray:
         return np.asarray(points @ _matrix(self.rotation).T + self.translation)
 
+    def back(self, points: np.ndarray) -> np.ndarray:
+        return np.asarray((points - self.translation) @ _matrix(self.rotation))
+
     def solid(self, solid: Solid) -> Solid:
         centre, turn = self.points(np.array(solid.centre)), _matrix(self.rotation) @ _matrix(solid.orientation)
         return solid._replace(centre=tuple(centre.tolist()), orientation=tuple(_quaternion(turn).tolist()))

@@ -8,11 +8,18 @@ from pathlib import Path
 import numpy as np
 
 from vision_memory_ros.errors import VisionMemoryError
+from vision_memory_ros.models.providers import ACCELERATORS, CPU, Provider
+from vision_memory_ros.models.weights import WEIGHTS, Download, write_whole
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.vision.backbone import PATCH, WIDTH, Backbone
-from vision_memory_ros.vision.providers import ACCELERATORS, CPU, Provider
-from vision_memory_ros.vision.weights import model_folder, read_weights, write_whole
 
+DINO = Download(
+    "facebook/dinov2-small",
+    "ed25f3a31f01632728cabb09d1542f84ab7b0056",
+    WEIGHTS,
+    "ae1e99fcefd534ed978cdeb8326f08030c96e28b7a81ffcbc98a857c84d14be1",
+    88_249_960,
+)
 GRAPH_VERSION = 2
 # Mean cosines: of a quantised graph with the exact one, and of two that are both inexact.
 MIN_AGREEMENT, MIN_MUTUAL_AGREEMENT = 0.98, 0.96
@@ -25,7 +32,7 @@ def load_backbone(settings: Settings) -> Backbone:
 
     Raises VisionMemoryError if the weights cannot be had, or a provider that was named fails.
     """
-    graph, positions = _graph("cpu"), model_folder() / "positions.f32"
+    graph, positions = _graph("cpu"), DINO.cache / "positions.f32"
     if not (graph.exists() and positions.exists()):
         _convert_for_cpu(settings, graph, positions)
     backbone = Backbone(CPU.session(graph, settings.thread_count), np.fromfile(positions, np.float32))
@@ -63,7 +70,7 @@ def _switched(backbone: Backbone, provider: Provider, settings: Settings, build:
     graph, before = _graph("standard"), backbone.session
     try:
         if not graph.exists():
-            write_whole(graph, _written(read_weights(settings), None, fused=False))
+            write_whole(graph, _written(DINO.tensors(settings), None, fused=False))
         if build:
             provider.build(graph, build)
         session = provider.session(graph, settings.thread_count)
@@ -81,7 +88,7 @@ def _switched(backbone: Backbone, provider: Provider, settings: Settings, build:
 
 def _convert_for_cpu(settings: Settings, graph: Path, positions: Path) -> None:
     """Keeps the fastest precision that agrees with float32: 8 bits can saturate on x86 without VNNI."""
-    weights = read_weights(settings)
+    weights = DINO.tensors(settings)
     _log.info("Converting the model; this is done once")
     grid = weights["embeddings.position_embeddings"][0, 1:]
 
@@ -108,4 +115,4 @@ def _agreement(first: Backbone, second: Backbone) -> float:
 
 
 def _graph(kind: str) -> Path:
-    return model_folder() / f"{kind}-{GRAPH_VERSION}.onnx"
+    return DINO.cache / f"{kind}-{GRAPH_VERSION}.onnx"

@@ -24,9 +24,18 @@ def glance(image: np.ndarray) -> np.ndarray:
 
 
 def changed(before: np.ndarray, after: np.ndarray, box: np.ndarray = _WHOLE) -> bool:
-    """Whether any small block in the box, given in fractions of the frame, differs by more than sensor noise does."""
-    blocks = cv2.resize(cv2.absdiff(before, after), None, fx=1 / _BLOCK, fy=1 / _BLOCK, interpolation=cv2.INTER_AREA)
-    return bool((blocks[pixels(box, Box(0, 0, *blocks.shape[::-1])).slices] > _MIN_CHANGE).any())
+    """Whether any block in the box, which is given in fractions of the frame, has changed."""
+    found = changes(before, after)
+    return bool(found[pixels(box, Box(0, 0, *found.shape[::-1])).slices].any())
+
+
+def changes(before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """For each small block, whether it differs by more than sensor noise does."""
+    return blocks(cv2.absdiff(before, after)) > _MIN_CHANGE
+
+
+def blocks(grey: np.ndarray) -> np.ndarray:
+    return cv2.resize(grey, None, fx=1 / _BLOCK, fy=1 / _BLOCK, interpolation=cv2.INTER_AREA)
 
 
 def fractions(box: Box, bounds: Box) -> np.ndarray:

@@ -68,7 +68,7 @@ def propose(frame: Frame, patches: Patches, heads: np.ndarray, prototypes: np.nd
 def is_overlooked(region: Region, proposals: list[Proposal]) -> bool:
     """Whether heads respond within the region, but no proposal is all of it."""
     box = region.box
-    within = any(each.box.shared(box).area > 0.7 * each.box.area for each in proposals)
+    within = any(each.box.share_in(box) > 0.7 for each in proposals)
     return within and all(each.box.iou(box) < 0.75 for each in proposals)
 
 

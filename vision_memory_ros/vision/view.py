@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import io
 import math
+import zipfile
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from vision_memory_ros.errors import BadInput
 from vision_memory_ros.records import Box
 from vision_memory_ros.vision.backbone import resized
 from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Intrinsics, Region
@@ -17,6 +19,8 @@ from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Intrinsics, Region
 _MARGIN = 1.5
 _OBJECT_SIDE = 256
 _MAX_SIDE = 1024
+_MAX_UNPACKED_BYTES = 32 << 20
+_QUALITY = 95
 
 
 @dataclass(frozen=True)
@@ -48,17 +52,36 @@ class View:
 
     @classmethod
     def unpack(cls, data: bytes) -> View:
-        arrays = np.load(io.BytesIO(data))
+        arrays = np.load(io.BytesIO(data), allow_pickle=False)
         intrinsics = Intrinsics(*arrays["intrinsics"].tolist()) if "intrinsics" in arrays else None
         frame = Frame(np.asarray(cv2.imdecode(arrays["jpeg"], cv2.IMREAD_COLOR)), arrays.get("depth"), intrinsics)
         return cls(frame, Region(Box(*arrays["box"].tolist()), arrays["mask"]))
 
-    def crop(self, longest: int = 512) -> bytes:
+    @classmethod
+    def check(cls, data: bytes) -> None:
+        """Raises BadInput unless this is what `pack` makes. A view that cannot be read would stop every search."""
+        try:
+            if sum(each.file_size for each in zipfile.ZipFile(io.BytesIO(data)).infolist()) > _MAX_UNPACKED_BYTES:
+                raise ValueError
+            view = cls.unpack(data)
+            box, mask, depth = view.region.box, view.region.mask, view.frame.depth
+            fits = all(type(each) is int for each in box) and box.area and box.shared(view.frame.bounds) == box
+            is_sound = fits and mask.dtype == np.uint8 and mask.shape == (box.height, box.width)
+        except Exception:  # zipfile, NumPy and OpenCV each have errors of their own
+            is_sound = False
+        if not (is_sound and (depth is None or depth.dtype in (np.float32, np.float64))):
+            raise BadInput("a view's picture is damaged")
+
+    def crop(self, longest: int = 512, quality: int = _QUALITY) -> bytes:
         """A JPEG of the object's box alone."""
-        box = self.region.box
-        scale = min(1.0, longest / max(box[2:]))
-        return _jpeg(resized(self.frame.image[box.slices], box.width * scale, box.height * scale)).tobytes()
+        return preview(self.frame.image[self.region.box.slices], longest, quality)
 
 
-def _jpeg(image: np.ndarray) -> np.ndarray:
-    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].ravel()
+def preview(image: np.ndarray, longest: int, quality: int) -> bytes:
+    """A JPEG with no side over `longest`."""
+    scale = min(1.0, longest / max(image.shape[:2]))
+    return _jpeg(resized(image, image.shape[1] * scale, image.shape[0] * scale), quality).tobytes()
+
+
+def _jpeg(image: np.ndarray, quality: int = _QUALITY) -> np.ndarray:
+    return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].ravel()

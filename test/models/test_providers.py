@@ -8,9 +8,9 @@ import pytest
 from garage import IN_LEFT
 
 from vision_memory_ros.api import BadInput, Settings, VisionMemory, VisionMemoryError
+from vision_memory_ros.models.providers import ACCELERATORS, CPU, Provider
 from vision_memory_ros.vision import model
-from vision_memory_ros.vision.providers import ACCELERATORS, CPU, Provider
-from vision_memory_ros.vision.weights import model_folder
+from vision_memory_ros.vision.model import DINO
 
 STAND_IN = Provider(CPU.name, engine_option="engine_folder")
 
@@ -18,16 +18,16 @@ STAND_IN = Provider(CPU.name, engine_option="engine_folder")
 @pytest.fixture
 def cache(backbone, tmp_path, monkeypatch):
     """The converted model, but no engine."""
-    shared = model_folder()
+    shared = DINO.cache
     monkeypatch.setenv("VISION_MEMORY_CACHE", str(tmp_path / "cache"))
-    model_folder().mkdir(parents=True)
+    DINO.cache.mkdir(parents=True)
     for name in (f"cpu-{model.GRAPH_VERSION}.onnx", "positions.f32", "model.safetensors"):
         if (shared / name).exists():
-            (model_folder() / name).symlink_to(shared / name)
+            (DINO.cache / name).symlink_to(shared / name)
     for name in list(ACCELERATORS):
         monkeypatch.delitem(ACCELERATORS, name)
     monkeypatch.setitem(ACCELERATORS, "tensorrt", STAND_IN)
-    return model_folder()
+    return DINO.cache
 
 
 def graph_of(memory):
@@ -59,10 +59,10 @@ def test_a_build_that_is_stopped_leaves_the_model_as_it_was(cache, memory, caplo
 
 def test_a_provider_that_gives_other_features_is_passed_over_unless_it_was_named(cache, monkeypatch, caplog):
     monkeypatch.setitem(ACCELERATORS, "tensorrt", Provider(CPU.name))
-    weights = model.read_weights(Settings())
+    weights = DINO.tensors(Settings())
     weights["layernorm.weight"] = np.roll(weights["layernorm.weight"], 1)
     weights["layernorm.bias"] = -weights["layernorm.bias"] * 3
-    monkeypatch.setattr(model, "read_weights", lambda _: weights)
+    monkeypatch.setattr(type(DINO), "tensors", lambda *_: weights)
     assert graph_of(VisionMemory()) == "fused"
     assert "other features" in caplog.text
     with pytest.raises(VisionMemoryError, match="other features"):

@@ -1,0 +1,1 @@
+"""What the picture and text models share: their downloads, their ONNX graphs and where they run."""

@@ -1,0 +1,1 @@
+"""Sentences as vectors. Nothing here is loaded until a sentence needs it."""

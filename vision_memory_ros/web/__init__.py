@@ -1,0 +1,1 @@
+"""The console: one page, and the JSON API beneath it."""

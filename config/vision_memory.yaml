@@ -3,8 +3,10 @@
   ros__parameters:
     # Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.
     home: ""
-    # Has a folder for each model. Empty: $VISION_MEMORY_MODEL_DIR, or download them.
+    # Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.
     model_dir: ""
+    # Folder with the text model's two files. Empty: download them on first use.
+    text_model_dir: ""
     # A path such as site/room. Writes go there; reads see it and its ancestors.
     scope: ""
     # A seed file that the node applies as it starts. Applying it again changes nothing.

@@ -21,10 +21,14 @@ ENVIRONMENT = """
 | Variable | |
 |---|---|
 | `VISION_MEMORY_HOME` | The store's folder. Default: `~/.local/share/vision-memory`. |
-| `VISION_MEMORY_CACHE` | The model and compiled kernels. Default: `~/.cache/vision-memory`. Safe to delete. |
+| `VISION_MEMORY_CACHE` | The models and compiled kernels. Default: `~/.cache/vision-memory`. Safe to delete. |
 | `VISION_MEMORY_MODEL_DIR` | A folder with `model.safetensors`, instead of the download. |
 | `HF_ENDPOINT` | A mirror of the model hub. |
 | `OPENROUTER_API_KEY`, `OPENROUTER_MODEL`, `OPENROUTER_BASE_URL` | [The AI fallback](ai.md). |
+| `VISION_MEMORY_HUB` | [The fleet's hub](fleet.md#a-hub). |
+| `VISION_MEMORY_TOKEN` | [The console's token](console.md#access). |
+
+The last three rows are also read from `.env` in the store's folder, which is UTF-8 with a `NAME=VALUE` on each line.
 """
 
 

@@ -7,10 +7,15 @@ import time
 import numpy as np
 import pytest
 from garage import IN_LEFT
+from hypothesis import given
+from hypothesis import strategies as st
 from stores import concept, episode, on_disk, see, state
 
 from vision_memory_ros.api import BadInput
-from vision_memory_ros.records import Source
+from vision_memory_ros.notation import parse_time
+from vision_memory_ros.records import Box, Source
+from vision_memory_ros.vision.frame import Frame, Intrinsics, Region
+from vision_memory_ros.vision.view import View
 
 
 @pytest.fixture
@@ -76,6 +81,23 @@ def test_one_scope_with_what_it_needs(robot, pack):
     bench = robot("new", scope="lab/bench")
     assert [row["title"] for row in bench.records("static")] == ["Vice"]
     assert [len(row["views"]) for row in bench.records("conceptual")] == [1]
+
+
+@given(st.tuples(*[st.integers(16, 1500)] * 2), st.tuples(*[st.floats(0, 1)] * 4), st.booleans())
+def test_every_view_that_can_be_taught_can_be_imported(size, shares, has_depth):
+    width, height = (max(round(side * share), 4) for side, share in zip(size, shares, strict=False))
+    box = Box(round((size[0] - width) * shares[2]), round((size[1] - height) * shares[3]), width, height)
+    depth = (np.ones(size[::-1], np.float32), Intrinsics(1, 1, 1, 1)) if has_depth else ()
+    frame = Frame(np.zeros((*size[::-1], 3), np.uint8), *depth)
+    View.check(View(frame, Region(box, np.full((3, 3), 255, np.uint8))).pack())
+
+
+def test_extreme_but_accepted_values_come_back(robot, pack):
+    times = {"valid_from": parse_time("0001-01-02"), "valid_to": parse_time("9999-12-31T23:59:59-11:00")}
+    (old := robot("old")).add_static("k" * 200, "\u0344" * 199 + "a", "line\n\t" * 3000, importance=1e300, **times)
+    old.export(pack)
+    (new := robot("new")).import_pack(pack)
+    assert new.records("static") == old.records("static")
 
 
 def _view(lines):

@@ -57,6 +57,15 @@ def test_trust_and_scope_decide_what_appears(memory, robot):
         assert [(each.kind, each.verified) for each in found] == [("static", True), ("dynamic", False)]
 
 
+@pytest.mark.parametrize("depth", ["fast", "balanced", "deep"])
+def test_only_a_relevant_static_fact_is_pinned(memory, depth):
+    memory.add_static("bin", "Red bin", "Holds the winter gloves.")
+    memory.add_dynamic("Drill", "The red drill was lent to Anna.")
+    assert titles(memory, "who was lent the red drill", depth)[0] == "Drill"
+    memory.add_dynamic("Gloves", "Gloves, gloves: the winter gloves are wet.")
+    assert titles(memory, "winter gloves", depth)[:2] == ["Red bin", "Gloves"]
+
+
 def test_deep_follows_two_hops(memory, monkeypatch):
     facts = [
         ("Theremin", "Belongs to Wanda."),

@@ -164,8 +164,8 @@ def test_the_ai_extracts_only_when_allowed_and_only_what_was_said(ai, robot):
 
 
 def test_with_no_text_model_it_keeps_and_recalls_by_keywords_and_says_why(robot, tmp_path):
-    memory = robot("offline", model_dir=str(tmp_path))
-    assert "no e5-small-v2" in memory.remember("The mug is in the kitchen").steps[2].detail
+    memory = robot("offline", text_model_dir=str(tmp_path))
+    assert "no tokenizer.json" in memory.remember("The mug is in the kitchen").steps[2].detail
     results, steps = memory.recall("mug")
     assert len(results) == 1 and steps[1].detail.startswith("skipped")
 

@@ -5,9 +5,8 @@ from __future__ import annotations
 import math
 import threading
 import time
-from collections import deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -32,7 +31,6 @@ _LOST_SECONDS, _EMPTY_SECONDS, _OUT_OF_VIEW_SECONDS = 0.75, 2.0, 4.0
 _HANDOFF_SECONDS = 60.0
 _THUMBNAIL, _THUMBNAIL_QUALITY = 160, 75
 _NEAR_M, _MOST_NEAR = 1.0, 5
-_MOST_EVENTS = 1000
 
 
 class Event(NamedTuple):
@@ -53,7 +51,7 @@ class Event(NamedTuple):
 class _Stay:
     """One object in one place. It has an `episode` once it has lasted.
 
-    `spots` has the first sighting, and the latest that could not be compared with it.
+    `spots` has the first sighting, and the latest that could not be compared with it. `thumbnail` is yet to be stored.
     """
 
     result: Result
@@ -68,7 +66,11 @@ class _Stay:
     handed_off: float = -math.inf
     in_view: bool = False
     empty_since: float | None = None
-    company: list[_Stay] = field(default_factory=list)
+    thumbnail: bytes = b""
+
+    @property
+    def identity(self) -> str:
+        return _identity(self.result)
 
     @property
     def spot(self) -> Spot:
@@ -85,7 +87,6 @@ class Diary:
     """
 
     def __init__(self, episodes: Episodes, announce: Callable[[Event], None], *, recording: Callable[[], bool]) -> None:
-        self.events: deque[Event] = deque(maxlen=_MOST_EVENTS)
         self._episodes, self._store, self._announce, self._recording = episodes, episodes.store, announce, recording
         self._tracked: dict[int, _Stay] = {}
         self._open: list[_Stay] = []
@@ -118,8 +119,6 @@ class Diary:
                 self._review(stay, now)
             self._hand_off(now - _HANDOFF_SECONDS)
             self._left = {name: stay for name, stay in self._left.items() if now - stay.until < BUFFER_SECONDS}
-            while self.events and self.events[0].time < time.time() - BUFFER_SECONDS:
-                self.events.popleft()
 
     def hand_off(self) -> None:
         """Brings the end of every open episode up to date."""
@@ -143,16 +142,12 @@ class Diary:
     def remind(self) -> None:
         """Announces the reminders that have fallen due, each once."""
         for each in reminders.due(self._store, self._episodes.lens):
-            self._tell(Event("reminder", each.extra["due"], each.id, each.title, each.verified, each.content))
+            self._announce(Event("reminder", each.extra["due"], each.id, each.title, each.verified, each.content))
             reminders.mark_announced(self._store, each)
-
-    def _tell(self, event: Event) -> None:
-        self.events.append(event)
-        self._announce(event)
 
     def _follow(self, sighting: Sighting, taken: float) -> None:
         seen, stay = sighting.seen, self._tracked.get(sighting.seen.track_id)
-        if stay and (fold(stay.result.name), stay.result.verified) != (fold(seen.result.name), seen.result.verified):
+        if stay and (stay.identity, stay.result.verified) != (_identity(seen.result), seen.result.verified):
             stay = None
         if not stay or sighting.view is not stay.view:
             frame = sighting.view.frame
@@ -181,11 +176,11 @@ class Diary:
         elif not empty and any(frame.frame_id == stay.spots[-1].camera for _, frame in frames):
             stay.empty_since = None
         elif empty and stay.empty_since is not None and empty[-1] - stay.empty_since >= _EMPTY_SECONDS:
-            self._left[fold(stay.result.name)] = stay
+            self._left[stay.identity] = stay
 
     def _establish(self, stay: _Stay) -> None:
-        name = fold(stay.result.name)
-        namesakes = [each for each in self._open if fold(each.result.name) == name]
+        name = stay.identity
+        namesakes = [each for each in self._open if each.identity == name]
         if same := next(
             (each for each in namesakes if each.result.verified == stay.result.verified and each.is_at(stay.spots[-1])),
             None,
@@ -193,7 +188,7 @@ class Diary:
             same.until, same.view, same.track_id, same.empty_since = stay.until, stay.view, stay.track_id, None
             self._tracked[stay.track_id] = same
             return
-        if not (subject := self._episodes.subject(stay.result.name)):
+        if not (subject := self._episodes.subject_of(stay.result)):
             del self._tracked[stay.track_id]
             return
         # Another copy may stand elsewhere, so only an object that was followed, or whose place is empty, has moved.
@@ -207,11 +202,14 @@ class Diary:
             self._end(each, gone=each is left or each in emptied, event="" if each is left else "out_of_view")
         stay.episode, stay.in_view, stay.came_from = self._episode(stay, subject), True, None
         self._open.append(stay)
-        self._write(stay, stay.view.crop(_THUMBNAIL, _THUMBNAIL_QUALITY) if stay.view else None)
-        self._report("moved" if left else "appeared", stay, stay.since)
+        stay.thumbnail = stay.view.crop(_THUMBNAIL, _THUMBNAIL_QUALITY) if stay.view else b""
+        try:
+            self._write(stay)
+        finally:
+            self._report("moved" if left else "appeared", stay, stay.since)
 
     def _review(self, stay: _Stay, now: float) -> None:
-        if self._left.get(fold(stay.result.name)) is stay:
+        if self._left.get(stay.identity) is stay:
             self._end(stay, gone=True, event="gone")
         elif now - stay.until > BUFFER_SECONDS:
             self._end(stay, gone=False, event="")
@@ -237,7 +235,7 @@ class Diary:
             (each for each in others if _apart(stay.spot, each.spot) <= 1),
             key=lambda each: _apart(stay.spot, each.spot),
         )
-        near = dict.fromkeys(found.id for each in nearest if (found := self._episodes.subject(each.result.name)))
+        near = dict.fromkeys(found.id for each in nearest if (found := self._episodes.subject_of(each.result)))
         previous = "".join(each.id for each in self._episodes.of(subject, 1))
         extra = episodes.describing(
             stay.spot.place, [id for id in near if id != subject.id][:_MOST_NEAR], previous, stay.result.id
@@ -259,22 +257,27 @@ class Diary:
                 for stay in due:
                     self._write(stay)
 
-    def _write(self, stay: _Stay, thumbnail: bytes | None = None, *, gone: bool = False) -> None:
-        episode, is_first, stay.handed_off = stay.episode, stay.handed_off == -math.inf, stay.until
-        if not (episode and self._recording()):
-            return
-        with self._store.transaction():
-            # Its object may have been forgotten or rejected, or the episode itself.
-            if self._episodes.standing(episode.parent) and (is_first or self._store.current(episode.id)):
-                until = max(_on_the_wall(stay.until), episode.valid_from or 0)
-                episode = replace(episode, valid_to=until, extra=episode.extra | {"gone": gone})
-                self._store.put([episode], "see", {episode.id: thumbnail} if thumbnail else None)
+    def _write(self, stay: _Stay, *, gone: bool = False) -> None:
+        """If it fails, the next handoff tries again."""
+        if (episode := stay.episode) and self._recording():
+            with self._store.transaction():
+                # Its object may have been forgotten or rejected, or the episode itself.
+                if self._episodes.standing(episode.parent) and (stay.thumbnail or self._store.current(episode.id)):
+                    until = max(_on_the_wall(stay.until), episode.valid_from or 0)
+                    episode = replace(episode, valid_to=until, extra=episode.extra | {"gone": gone})
+                    self._store.put([episode], "see", {episode.id: stay.thumbnail})
+        stay.handed_off, stay.thumbnail = stay.until, b""
 
     def _report(self, kind: str, stay: _Stay, when: float) -> None:
         if stay.episode and (subject := self._episodes.standing(stay.episode.parent)):
             at, regions = stay.spot.place, places.Places(self._store, self._episodes.lens).regions()
             where = places.name_of(at, regions), at, stay.track_id
-            self._tell(Event(kind, _on_the_wall(when), subject.id, subject.title, stay.result.verified, "", *where))
+            self._announce(Event(kind, _on_the_wall(when), subject.id, subject.title, stay.result.verified, "", *where))
+
+
+def _identity(result: Result) -> str:
+    """Two codes may have facts with one title."""
+    return result.id if result.by_text else fold(result.name)
 
 
 def _apart(first: Spot, second: Spot) -> float:

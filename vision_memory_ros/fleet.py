@@ -54,11 +54,17 @@ class Fleet:
                 received, refused = self._pull()
                 self._settle()
                 sent = self._push()
+                self._scrub()
             except VisionMemoryError as error:
                 self.problem = str(error)
                 raise
             self.problem = ""
             return Synced(sent, received, refused)
+
+    def greet(self) -> None:
+        """Raises VisionMemoryError unless the hub can be used."""
+        with self._lock:
+            self._hub.has([])
 
     def close(self) -> None:
         with self._lock:
@@ -97,6 +103,8 @@ class Fleet:
                 self._note(settled=rows[-1][0])
                 if any(action == FORGET for *_, action in rows):
                     self._note(unscrubbed=1)
+
+    def _scrub(self) -> None:
         if self._noted("unscrubbed"):
             self._store.scrub()
             self._note(unscrubbed="")

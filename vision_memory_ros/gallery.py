@@ -29,8 +29,6 @@ _HOPELESS = -5.0
 _JUDGE_SHARE = 0.25
 # Past a few concepts, a concept's own views are drowned out in its finding head; up to this share is then theirs alone.
 _FEW_CONCEPTS, _OWN_SHARE = 3, 0.45
-# A correction of the very look that was taught must win.
-_AS_NEAR = 0.02
 
 # How usual it is for a concept to be here, in this company.
 Context = Callable[[Record], "float | None"]
@@ -107,7 +105,7 @@ class Gallery:
         return alike or self._descriptions.bars(name, specimen.measures.words)
 
     def _is_corrected(self, contender: Contender, specimen: Specimen) -> bool:
-        """A verified concept yields only to a rejected view of its own that is as near as all its taught ones."""
+        """A verified concept yields only to a rejected view of its own that is nearer than all its taught ones."""
         if not contender.example.verified:
             return self.bars(contender.name, specimen)
         if not (barred := [look for concept, look in self._barred if concept.id == contender.example.concept.id]):
@@ -116,8 +114,7 @@ class Gallery:
         taught = [
             ours.look for each, ours in pairs if each.verified and each.concept.id == contender.example.concept.id
         ]
-        look = specimen.look()
-        return self._profile.likeness(look, barred) > self._profile.likeness(look, taught) - _AS_NEAR
+        return self._profile.likeness(specimen.look(), barred) > self._profile.likeness(specimen.look(), taught)
 
     def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
         """Verified heads are solved from verified views alone; the others from all views."""

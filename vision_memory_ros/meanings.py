@@ -51,15 +51,15 @@ class Meanings:
                 raise VisionMemoryError(self._failure[0])
             return self._embedder
 
-    def ranked(self, text: str) -> Iterator[int]:
-        """The revisions whose meaning is near the text's, nearest first."""
+    def ranked(self, text: str) -> Iterator[tuple[int, float]]:
+        """The revisions whose meaning is near the text's, with their cosines, nearest first."""
         query = self.embedder.query(text) / _SCALE
         self._keep_up()
         seqs, vectors = self._read()
         blocks = (vectors[at : at + _ROWS_AT_ONCE] for at in range(0, len(vectors), _ROWS_AT_ONCE))
         cosines = np.concatenate([np.zeros(0), *(block.astype(np.float32) @ query for block in blocks)])
         related = np.flatnonzero(cosines >= _UNRELATED)
-        return map(int, seqs[related[np.argsort(-cosines[related])]])
+        return ((int(seqs[at]), float(cosines[at])) for at in related[np.argsort(-cosines[related])])
 
     @property
     def is_behind(self) -> bool:

@@ -6,11 +6,16 @@ from datetime import datetime, timezone
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.records import Box
 
+# The years 1 to 9999, in UTC.
+EARLIEST, LATEST = -62_135_596_800.0, 253_402_300_799.0
+
 
 def parse_time(text: str) -> float | None:
     """Seconds since the epoch; None for empty text. A time with no zone is local."""
     try:
-        return datetime.fromisoformat(text.strip().replace("Z", "+00:00")).timestamp() if text.strip() else None
+        if not text.strip():
+            return None
+        return min(max(datetime.fromisoformat(text.strip().replace("Z", "+00:00")).timestamp(), EARLIEST), LATEST)
     except (ValueError, OverflowError):
         raise BadInput(f"{text[:40]!r} is not a time such as 2027-01-31 or 2027-01-31T14:30:00Z") from None
 

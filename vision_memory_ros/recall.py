@@ -7,19 +7,18 @@ import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from vision_memory_ros.errors import VisionMemoryError
 from vision_memory_ros.memory import fading, stems
-from vision_memory_ros.memory.conflicts import Conflicts
-from vision_memory_ros.memory.dossiers import Dossiers, Visit
 from vision_memory_ros.memory.episodes import Episodes, Span
 from vision_memory_ros.memory.graph import Graph
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import Store
-from vision_memory_ros.memory.text import claim_key, fold
+from vision_memory_ros.memory.text import fold
+from vision_memory_ros.recalled import Recalled, ordered
 from vision_memory_ros.records import Kind, Record, Tier
-from vision_memory_ros.report import visit_text
 from vision_memory_ros.trace import Stage, Trace
 
 if TYPE_CHECKING:
@@ -34,27 +33,8 @@ _CANDIDATES = 50
 _AFTER, _BEFORE, _HOP, _EPISODE = (0.4, 0.25), (0.2, 0.25), 0.4, 0.9
 _TOLD_TOGETHER_SECONDS = 600
 _SPREAD_FROM, _HOP_FROM = 30, 3
-_WEIGHTS = {Tier.FACT: 1.0, Tier.WORKING: 0.95, Tier.CHALLENGED: 0.85, Tier.CANDIDATE: 0.85}
-# A static fact with this share of the best relevance is pinned above the rest.
-_PINNED = 0.7
+_AS_MANY_WORDS, _AS_NEAR = 0.66, 0.02
 _USED = 3
-
-
-class Recalled(NamedTuple):
-    """`time` is when a fact was recorded, or an episode's object last seen."""
-
-    id: str
-    kind: str
-    key: str
-    title: str
-    content: str
-    score: float
-    verified: bool
-    status: str
-    tier: str
-    source: str
-    confidence: float
-    time: float
 
 
 class Recollection(NamedTuple):
@@ -70,6 +50,7 @@ class Recall:
         self._episodes, self._trace = Episodes(store, lens), Trace()
         self._records: dict[str, Record] = {}
         self._seqs: dict[str, int] = {}
+        self._cosines: dict[int, float] = {}
         self._relevance: dict[str, float] = defaultdict(float)
 
     def run(self, text: str, depth: str, limit: int, meanings: Callable[[], Meanings]) -> Recollection:
@@ -80,7 +61,9 @@ class Recall:
         self._trace.add("keywords", f"{found} record(s)")
         if not fast:
             try:
-                detail = f"{self._fuse(meanings().ranked(text), wanted, _SHARES['meaning'])} record(s)"
+                detail = (
+                    f"{self._fuse(self._by_meaning(meanings().ranked(text)), wanted, _SHARES['meaning'])} record(s)"
+                )
                 detail += "; others are still being embedded, which `prepare` finishes" * meanings().is_behind
             except VisionMemoryError as error:
                 detail = f"skipped: {error}"
@@ -89,8 +72,11 @@ class Recall:
             self._trace.add("neighbours", f"{self._spread()} record(s) told before or after")
             self._trace.add("graph", f"{self._hop()} record(s) within two hops")
         self._trace.add("episodes", f"{self._add_episodes(3 if depth == 'deep' else 1, limit)} episode(s)")
-        results = self._ranked(limit)
-        fading.refresh(self._store, (self._records[each.id] for each in results[:_USED]), recalled=True)
+        passed = [each for each in self._best(len(self._relevance)) if self._passes(each[0])][: 2 * limit + 10]
+        results = ordered(self._episodes, passed, partial(self._relevant, text))[:limit]
+        fading.refresh(
+            self._store, (self._records[each.id] for each in results[:_USED] if not each.verified), recalled=True
+        )
         self._trace.add("rank", f"{len(results)} result(s)")
         return Recollection(results, tuple(self._trace.stages))
 
@@ -166,29 +152,19 @@ class Recall:
             self._relevance[episode.id] = max(self._relevance[episode.id], relevance)
         return len({episode.id for episode, _ in found})
 
-    def _ranked(self, limit: int) -> list[Recalled]:
-        candidates = [each for each in self._best(len(self._relevance)) if self._passes(each[0])][: 2 * limit + 10]
-        visits = Dossiers(self._episodes).visits([record for record, _ in candidates if record.kind is Kind.EPISODE])
-        by_id, best = {visit.id: visit for visit in visits}, max((each for _, each in candidates), default=0.0)
-        results, conflicts, now = dict[str, Recalled](), Conflicts(self._store, self._lens), time.time()
-        # The more trusted of two that say the same comes last, and stays.
-        for record, relevance in sorted(
-            candidates, key=lambda each: (each[0].verified, each[0].kind is Kind.STATIC, each[1])
-        ):
-            if record.kind is Kind.EPISODE and record.id not in by_id:
-                continue
-            rivals = [each.old for each in conflicts.of(record)] if record.kind is Kind.DYNAMIC else []
-            tier = fading.tier(fading.strength(self._store, record, now), bool(rivals))
-            # An unverified claim never ranks above the verified fact that it challenges.
-            above = [self._relevance[old.id] for old in rivals if old.verified and old.id in self._relevance]
-            score = min([relevance, *above] if not record.verified else [relevance])
-            score *= 1.0 if record.verified else _WEIGHTS.get(tier, 0.0)
-            said = record.id if record.kind is Kind.EPISODE else claim_key(record.title, record.content)
-            score = max(score, results[said].score) if said in results else score
-            results[said] = _recalled(record, by_id.get(record.id), score, tier)
-        pinned = {each.id for each in results.values() if each.kind == Kind.STATIC and each.score >= _PINNED * best}
-        ranked = sorted(results.values(), key=lambda each: (each.id not in pinned, -each.score))[:limit]
-        return [each._replace(score=round(each.score / max(best, 1.0), 4)) for each in ranked]
+    def _relevant(self, text: str, results: list[Recalled]) -> set[str]:
+        """Those with nearly as many of the question's words as any has, or nearly as near in meaning."""
+        seqs = {self._seqs[each.id]: each.id for each in results if each.id in self._seqs}
+        shared = stems.shared_words(self._store, text, list(seqs))
+        cosines = {seq: self._cosines[seq] for seq in seqs if seq in self._cosines}
+        by_words = (seq for seq in shared if shared[seq] >= _AS_MANY_WORDS * max(shared.values()))
+        by_meaning = (seq for seq in cosines if cosines[seq] >= max(cosines.values()) - _AS_NEAR)
+        return {seqs[seq] for seq in (*by_words, *by_meaning)}
+
+    def _by_meaning(self, nearest: Iterable[tuple[int, float]]) -> Iterator[int]:
+        for seq, cosine in nearest:
+            self._cosines[seq] = cosine
+            yield seq
 
     def _passes(self, record: Record) -> bool:
         """Concepts and places lead to episodes under any filter, but are results only if they pass it themselves."""
@@ -196,11 +172,3 @@ class Recall:
             return True
         named = not self._region or fold(self._region.title) in fold(stems.sentence(record))
         return record.kind is not Kind.PLACE and named and self._span.since <= record.recorded <= self._span.until
-
-
-def _recalled(record: Record, visit: Visit | None, score: float, tier: Tier) -> Recalled:
-    title, content, when = (
-        (visit.name, visit_text(visit), visit.until) if visit else (record.title, record.content, record.recorded)
-    )
-    trust = record.verified, record.status.value, tier.value, record.source.value, record.confidence
-    return Recalled(record.id, record.kind.value, record.key, title, content or title, score, *trust, when)

@@ -236,6 +236,11 @@ class Result:
     runner_up: str = ""
     runner_up_score: float = 0.0
 
+    @property
+    def by_text(self) -> bool:
+        """Whether a fact answered, and not a look."""
+        return self.layer in (Layer.STATIC, Layer.DYNAMIC)
+
 
 class Answer(NamedTuple):
     """One layer's reply. A conceptual miss has no name, but gives the nearest concept as its runner-up."""

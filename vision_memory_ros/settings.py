@@ -35,7 +35,8 @@ class Settings:
     """Raises BadInput for a value of the wrong type or out of range. `search_max_rate` is `search.max_rate` to ROS."""
 
     home: str = _setting("", "Folder of the store. Empty: $VISION_MEMORY_HOME, or the user's data folder.")
-    model_dir: str = _setting("", "Has a folder for each model. Empty: $VISION_MEMORY_MODEL_DIR, or download them.")
+    model_dir: str = _setting("", "Folder with model.safetensors. Empty: $VISION_MEMORY_MODEL_DIR, or download it.")
+    text_model_dir: str = _setting("", "Folder with the text model's two files. Empty: download them on first use.")
     scope: str = _setting("", "A path such as site/room. Writes go there; reads see it and its ancestors.")
     seed_file: str = _setting("", "A seed file that the node applies as it starts. Applying it again changes nothing.")
     cameras: str = _setting("", "Names, such as: head wrist. Each has its own topics, such as head/image. Empty: one.")
@@ -58,7 +59,7 @@ class Settings:
     )
     disk_budget_mb: int = _setting(2000, "Compaction drops old thumbnails and episodes to stay in it.", 1, 10_000_000)
     salience_file: str = _setting("", "Your copy of config/salience.csv, the sentences that `remember` goes by.")
-    console_enabled: bool = _setting(False, "Serve the console on loopback. The log has its address.")
+    console_enabled: bool = _setting(False, "Serve the console on loopback, and print its address.")
     console_port: int = _setting(8765, "The console's port. 0: any that is free.", 0, 65535)
     admin_enabled: bool = _setting(True, "False removes the services that write, and lookups learn nothing.")
     ai_auto: bool = _setting(False, "Send the crop of each stable unknown object to the AI, unasked.")

@@ -10,7 +10,7 @@ import numpy as np
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.memory.secrets import secret_in
 from vision_memory_ros.memory.text import checked_query
-from vision_memory_ros.records import Layer, Result, SeenObject, Text
+from vision_memory_ros.records import Result, SeenObject, Text
 from vision_memory_ros.vision.frame import MIN_BOX_SIDE, Frame, Region
 from vision_memory_ros.vision.track import Sighting
 from vision_memory_ros.vision.view import View
@@ -31,24 +31,20 @@ def with_texts(objects: list[Sighting], texts: Sequence[Text], frame: Frame, rea
     objects = list(objects)
     for text in filter(_is_usable, texts):
         place = _bearer(text, objects)
-        if place is None or _by_text(objects[place].seen.result):
+        if place is None or objects[place].seen.result.by_text:
             box = text.box.grown(MIN_BOX_SIDE // 2).shared(frame.bounds)
             view = View(frame, Region(box, np.full((1, 1), 255, np.uint8)))
-            if text.score is None and _by_text((seen := read(view, text.text, Result())).result):
+            if text.score is None and (seen := read(view, text.text, Result())).result.by_text:
                 objects += [Sighting(seen, view)] * (place is None or objects[place].seen.result.id != seen.result.id)
             continue
         seen, view = objects[place]
         # "cup" must not hide "Anna's mug".
         if text.score is None or not seen.result.verified:
             result = read(view, text.text, seen.result).result
-            if text.score is not None and _by_text(result):
+            if text.score is not None and result.by_text:
                 result = replace(result, confidence=min(result.confidence, round(text.score, 3)))
             objects[place] = Sighting(replace(seen, result=result), view)
     return objects
-
-
-def _by_text(result: Result) -> bool:
-    return result.layer in (Layer.STATIC, Layer.DYNAMIC)
 
 
 def _bearer(text: Text, objects: list[Sighting]) -> int | None:

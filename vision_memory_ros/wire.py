@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import math
 import re
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
@@ -14,13 +14,12 @@ from vision_memory_ros.memory.log import FORGET, Change
 from vision_memory_ros.memory.secrets import refuse_secrets_in
 from vision_memory_ros.memory.store import Store
 from vision_memory_ros.memory.text import MAX_CONTENT, MAX_NAME, UNPRINTABLE
+from vision_memory_ros.notation import EARLIEST, LATEST
 from vision_memory_ros.records import Kind, Record, Source, Status
 
 MAX_PIXEL_BYTES = 16 << 20
 _BATCH_CHANGES, _BATCH_BYTES = 500, 8 << 20
 _MOST_ITEMS = 10_000
-# Years 1 to 9999, within any time zone.
-_EARLIEST, _LATEST = -62_135_500_000, 253_402_200_000
 
 Test = Callable[[Any], object]
 
@@ -29,7 +28,7 @@ def _text(limit: int) -> Test:
     return lambda value: type(value) is str and len(value) <= limit and not UNPRINTABLE.search(value)
 
 
-def _number(low: float = -1e12, high: float = 1e12) -> Test:
+def _number(low: float = -sys.float_info.max, high: float = sys.float_info.max) -> Test:
     return lambda value: type(value) in (int, float) and low <= value <= high
 
 
@@ -81,7 +80,7 @@ def _claim(extra: Any) -> bool:
 
 
 # Composing a name's characters can lengthen it.
-_NAME, _TIME = _text(3 * MAX_NAME), _number(_EARLIEST, _LATEST)
+_NAME, _TIME = _text(3 * MAX_NAME), _number(EARLIEST, LATEST)
 _EXTRAS: dict[str, Test] = {
     Kind.STATIC: _fields({"memoryType": _NAME}, required=False),
     Kind.DYNAMIC: _claim,
@@ -104,7 +103,7 @@ _HEADER = _fields(
 _VALUE = _fields(
     {"title": _NAME, "content": _text(MAX_CONTENT), "key": _NAME, "parent": _id_or_empty, "scope": _NAME}
     | {"source": _one_of(Source), "status": _one_of(Status), "confidence": _number(0, 1)}
-    | {"importance": lambda value: _number(0, math.inf)(value) and value < 1e308}
+    | {"importance": _number(0)}
     | {"valid_from": _optional(_TIME), "valid_to": _optional(_TIME), "extra": lambda _: True}
 )
 
@@ -129,7 +128,9 @@ def decoded(header: Any, value: Any, pixels: bytes | None) -> Change:
     if not (_VALUE(value) and _EXTRAS[change.kind](value["extra"])) or is_timeless or change.action == FORGET:
         raise BadInput(f"the {change.kind} record {change.record} is malformed")
     trust = {"source": Source(value["source"]), "status": Status(value["status"])}
-    record = Record(change.kind, id=change.record, recorded=change.recorded, **value | trust)
+    # A whole number may be too large for SQLite.
+    numbers = {name: float(each) for name, each in value.items() if type(each) is int}
+    record = Record(change.kind, id=change.record, recorded=change.recorded, **value | trust | numbers)
     refuse_secrets_in(record)
     if pixels:
         _check_pixels(change.kind, pixels)

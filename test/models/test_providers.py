@@ -59,7 +59,7 @@ def test_a_build_that_is_stopped_leaves_the_model_as_it_was(cache, memory, caplo
 
 def test_a_provider_that_gives_other_features_is_passed_over_unless_it_was_named(cache, monkeypatch, caplog):
     monkeypatch.setitem(ACCELERATORS, "tensorrt", Provider(CPU.name))
-    weights = DINO.tensors(Settings())
+    weights = DINO.tensors(Settings().model_path)
     weights["layernorm.weight"] = np.roll(weights["layernorm.weight"], 1)
     weights["layernorm.bias"] = -weights["layernorm.bias"] * 3
     monkeypatch.setattr(type(DINO), "tensors", lambda *_: weights)

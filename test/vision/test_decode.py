@@ -58,8 +58,29 @@ def test_a_photo_is_turned_upright(tmp_path):
     assert read_image(tmp_path / "füß.JPG").shape == (40, 20, 3)
 
 
+def test_a_photo_reads_the_same_however_it_was_saved(tmp_path, coffee):
+    clean = coffee.copy()
+    clean[:100] = 255
+    alpha = np.full(clean.shape[:2], 255, np.uint8)
+    cut_out = np.dstack([coffee, alpha])
+    cut_out[:100, :, 3] = 0
+    forms = {
+        "opaque.png": np.dstack([clean, alpha]),
+        "cut out.png": cut_out,
+        "cut out deep.png": cut_out.astype(np.uint16) * 257,
+        "deep.png": clean.astype(np.uint16) * 257,
+        "twelve bits.tif": clean.astype(np.uint16) * 16,
+    }
+    for name, pixels in forms.items():
+        cv2.imwrite(str(tmp_path / name), pixels)
+        assert cv2.absdiff(read_image(tmp_path / name), clean).max() <= 1, name
+    Image.fromarray(clean[..., 1]).save(tmp_path / "grey.png")
+    assert (read_image(tmp_path / "grey.png") == clean[..., 1:2]).all()
+
+
 def test_unreadable_files(tmp_path, coffee):
     files = {"empty.png": b"", "text.jpg": b"hello", "cut.png": cv2.imencode(".png", coffee)[1].tobytes()[:9000]}
+    files["cut.jpg"] = cv2.imencode(".jpg", coffee)[1].tobytes()[:9000]
     for name, data in files.items():
         (tmp_path / name).write_bytes(data)
     for name in (*files, "absent.png", "."):

@@ -10,7 +10,7 @@ from vision_memory_ros.vision.model import load_backbone
 @pytest.fixture
 def offline(backbone, tmp_path, monkeypatch):
     """An empty cache, and a hub that serves nothing. Returns the folder that has the real weights."""
-    weights = Settings().model_path or cache_path()
+    weights = Settings().model_path or cache_path() / "dinov2-small"
     monkeypatch.setenv("VISION_MEMORY_CACHE", str(tmp_path / "cache"))
     monkeypatch.delenv("VISION_MEMORY_MODEL_DIR", raising=False)
     with AiServer() as server:
@@ -26,8 +26,7 @@ def test_offline_it_says_what_to_copy_where(offline, tmp_path):
 
 
 def test_wrong_weights_are_refused(offline, tmp_path):
-    (tmp_path / "dinov2-small").mkdir()
-    (tmp_path / "dinov2-small" / WEIGHTS).write_bytes(b"something else")
+    (tmp_path / WEIGHTS).write_bytes(b"something else")
     with pytest.raises(VisionMemoryError, match="checksum"):
         load_backbone(Settings(model_dir=str(tmp_path)))
 

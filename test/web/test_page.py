@@ -21,7 +21,7 @@ def test_a_photo_is_taught_from_explained_and_corrected(serve, browser, memory, 
         page.get_by_label("Its name").fill("crate")
         page.keyboard.press("Enter")
         browser.expect(page.locator(".box.conceptual")).to_have_text("crate")
-    assert [each.result.name for each in memory.recognize(left, [IN_LEFT["red bin"]])] == ["crate"]
+    assert memory.recognize(left)[0].result.name == "crate"
 
 
 def test_review_by_keyboard(serve, browser, memory):

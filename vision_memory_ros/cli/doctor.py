@@ -29,6 +29,8 @@ def doctor(arguments: argparse.Namespace) -> int:
     checks: dict[str, Callable[[], Findings]] = {
         "store": lambda: _store(settings),
         "model": lambda: _model(settings),
+        "text": _text,
+        "hub": lambda: _hub(settings),
         "ros": _ros,
         "camera": lambda: _cameras(arguments.topic),
     }
@@ -81,6 +83,22 @@ def _model(settings: Settings) -> Findings:
         )
     elif best is CPU and any(Path(sign).exists() for sign in _GPU_SIGNS):
         yield None, "there is an NVIDIA GPU, but this onnxruntime is the CPU build. Install onnxruntime-gpu instead"
+
+
+def _text() -> Findings:
+    from vision_memory_ros.text.embedder import is_ready
+
+    if is_ready():
+        yield True, "the model for `remember` and `recall` is here"
+    else:
+        yield None, "`remember` and `recall` fetch their model on first use; `vision-memory prepare` does it now"
+
+
+def _hub(settings: Settings) -> Findings:
+    with VisionMemory(settings) as memory:
+        if memory.fleet:
+            memory.fleet.greet()
+            yield True, f"it answers; {memory.fleet.backlog} change(s) wait to be sent"
 
 
 def _ros() -> Findings:

@@ -12,7 +12,8 @@ from vision_memory_ros.cli.common import Answered, Commands, answer_each, open_m
 from vision_memory_ros.memory.fading import HALF_LIFE_DAYS
 from vision_memory_ros.memory.store import SHORT_ID
 from vision_memory_ros.notation import parse_time
-from vision_memory_ros.recall import DEPTHS, Recalled, Recollection
+from vision_memory_ros.recall import DEPTHS, Recollection
+from vision_memory_ros.recalled import Recalled
 from vision_memory_ros.remember import Remembered
 from vision_memory_ros.report import dossier_json, dossier_text, plain, visit_text
 from vision_memory_ros.trace import Stage

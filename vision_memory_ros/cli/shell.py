@@ -82,7 +82,7 @@ class _Shell:
         """Asks the facts first, so that a description is asked for only when they miss."""
         result = self._memory.lookup(text, local_only=True)
         print(*map(step_text, result.steps[:2]), sep="\n")
-        if result.layer not in (Layer.STATIC, Layer.DYNAMIC):
+        if not result.by_text:
             result = self._memory.lookup(text, _describe())
         print(*map(step_text, result.steps[2:]), answer_text(result), sep="\n")
         can_save = result.layer is Layer.AI and self._memory.store.writable

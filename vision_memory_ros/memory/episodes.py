@@ -14,7 +14,7 @@ from vision_memory_ros.memory.facts import Facts
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import Store
 from vision_memory_ros.memory.text import MAX_NAME, UNPRINTABLE
-from vision_memory_ros.records import Place, Record, Status
+from vision_memory_ros.records import Place, Record, Result, Status
 
 _SHOWN = """r.kind = 'episode' AND r.scope IN (SELECT value FROM json_each(:scopes))
     AND r.valid_to >= :since AND r.valid_from <= :until"""
@@ -32,11 +32,15 @@ class Episodes:
     store: Store
     lens: Lens
 
+    def subject_of(self, result: Result) -> Record | None:
+        """What a camera object is: a concept, or the fact that its code or label names."""
+        return self.store.current(result.id) if result.by_text else Concepts(self.store, self.lens).named(result.name)
+
     def subject(self, name: str) -> Record | None:
-        """What a camera object of that name is: a concept, or else the fact that a code or a label names."""
-        if concept := Concepts(self.store, self.lens).named(name):
-            return concept
-        return next((self.store.current(fact.id) for fact in Facts(self.store, self.lens).under(name)), None)
+        """Of the concept and the facts that have this name, the one that was seen last."""
+        facts = (self.store.current(fact.id) for fact in Facts(self.store, self.lens).under(name))
+        named = list(filter(None, (Concepts(self.store, self.lens).named(name), *facts)))
+        return max(named, key=lambda each: [episode.valid_to for episode in self.of(each, 1)], default=None)
 
     def standing(self, id: str) -> Record | None:
         """What an episode's id for an object means today, after any merge; None if that was rejected or removed."""

@@ -1,6 +1,8 @@
 """The keyword index behind `recall`: BM25 over the stemmed words of facts, concepts and places."""
 
+import json
 import sqlite3
+from collections import Counter
 from collections.abc import Mapping
 
 from vision_memory_ros.memory.database import Database
@@ -114,6 +116,13 @@ def ranked(database: Database, text: str) -> list[int]:
         if found := database.read(f"{sql} rowid DESC LIMIT {_MOST_ROWS}", [joint.join(phrases)]):
             return [seq for (seq,) in found]
     return []
+
+
+def shared_words(database: Database, text: str, seqs: list[int]) -> Counter[int]:
+    """How many of the text's words each of these revisions has."""
+    sql = "SELECT rowid FROM stems WHERE stems MATCH ? AND rowid IN (SELECT value FROM json_each(?))"
+    rows = (database.read(sql, [quoted(word), json.dumps(seqs)]) for word in telling_words(text))
+    return Counter(seq for found in rows for (seq,) in found)
 
 
 def quoted(words: str) -> str:

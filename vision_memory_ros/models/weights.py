@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from vision_memory_ros.errors import VisionMemoryError
-from vision_memory_ros.settings import Settings, cache_path
+from vision_memory_ros.settings import cache_path
 
 WEIGHTS = "model.safetensors"
 
 
 class Download(NamedTuple):
-    """One file of a model on the hub. It is kept in a folder named after the model, in the cache or in `model_dir`."""
+    """One file of a model on the hub. A `folder`, if one is given, must have it; otherwise the cache gets it."""
 
     repository: str
     commit: str
@@ -31,20 +31,20 @@ class Download(NamedTuple):
     def cache(self) -> Path:
         return cache_path() / self.model
 
-    def read(self, settings: Settings) -> bytes:
+    def read(self, folder: Path | None) -> bytes:
         """Raises VisionMemoryError, saying what to copy where, if it cannot be had."""
         self.cache.mkdir(parents=True, exist_ok=True)
-        path = (settings.model_path or cache_path()) / self.model / self.name
+        path = (folder or self.cache) / self.name
         if not path.exists():
-            if settings.model_path:
-                raise VisionMemoryError(f"the model folder has no {self.model}/{self.name}. {self._by_hand(path)}")
+            if folder:
+                raise VisionMemoryError(f"the model folder has no {self.name}. {self._by_hand(path)}")
             write_whole(path, self._checked(self._fetched(path), path))
         return self._checked(path.read_bytes(), path)
 
-    def tensors(self, settings: Settings) -> dict[str, np.ndarray]:
+    def tensors(self, folder: Path | None) -> dict[str, np.ndarray]:
         from safetensors.numpy import load
 
-        return load(self.read(settings))
+        return load(self.read(folder))
 
     def _fetched(self, target: Path) -> bytes:
         import requests

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from rclpy.duration import Duration
 from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from vision_memory_ros import msg
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.chores import Chore
-from vision_memory_ros.diary import Event
+from vision_memory_ros.diary import BUFFER_SECONDS, Event
 from vision_memory_ros.ros.camera import Camera
 from vision_memory_ros.ros.convert import to_time
 from vision_memory_ros.ros.recollection import position_fields
@@ -20,7 +22,10 @@ _SECONDS = 0.25
 class Events:
     def __init__(self, node: Node, memory: VisionMemory, cameras: Sequence[Camera]) -> None:
         self._node, self._settings, self._cameras = node, memory.settings, cameras
-        self._publisher = node.create_publisher(msg.Event, "~/events", 100)
+        recent = QoSProfile(
+            depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL, lifespan=Duration(seconds=BUFFER_SECONDS)
+        )
+        self._publisher = node.create_publisher(msg.Event, "~/events", recent)
         self._diary = memory.diary(self._publish, self._is_recording)
         self._chore: Chore | None = None
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -65,7 +66,8 @@ class VisionMemoryNode(LifecycleNode):
         self._events = Events(self, self._memory, self._cameras)
         self._console = Console(self._memory, self._lives) if settings.console_enabled else None
         if self._console:
-            _log.info("The console is at %s", self._console.address)
+            # Not logged, since /rosout goes to the whole network, and into bags.
+            print(f"The console is at {self._console.address}", file=sys.stderr, flush=True)
         self._chores = upkeep(self._memory)
         if not detections.messages:
             _log.info("vision_msgs is not installed, so detections_in, ~/detections and ~/detections_3d are off")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 from tokenizers import Tokenizer
@@ -20,17 +21,27 @@ _GRAPH_VERSION = 1
 _MOST_TOKENS = 256
 
 
+def is_ready() -> bool:
+    """Whether the model has been fetched and converted."""
+    return _graph().exists()
+
+
+def _graph() -> Path:
+    return _WEIGHTS.cache / f"cpu-{_GRAPH_VERSION}.onnx"
+
+
 class Embedder:
     """Safe to share between threads. Making one downloads the model the first time, or raises VisionMemoryError."""
 
     def __init__(self, settings: Settings) -> None:
-        self._tokenizer = Tokenizer.from_str(_TOKENIZER.read(settings).decode())
+        folder = Path(settings.text_model_dir).expanduser() if settings.text_model_dir else None
+        self._tokenizer = Tokenizer.from_str(_TOKENIZER.read(folder).decode())
         self._tokenizer.enable_truncation(_MOST_TOKENS)
         self.cache = _WEIGHTS.cache
-        if not (graph := self.cache / f"cpu-{_GRAPH_VERSION}.onnx").exists():
+        if not (graph := _graph()).exists():
             from vision_memory_ros.text.graph import build_graph  # onnx, which a warm start never needs
 
-            write_whole(graph, build_graph(_WEIGHTS.tensors(settings)))
+            write_whole(graph, build_graph(_WEIGHTS.tensors(folder)))
         # A sentence to a thread: there is no padding, and no vector depends on the others of a batch.
         self._session, self._threads = CPU.session(graph, 1), settings.thread_count
 

@@ -41,18 +41,26 @@ _DEPTHS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)
 
 
 def read_image(path: Path | str) -> np.ndarray:
-    """Upright by its EXIF orientation, as a photo viewer shows it."""
-    return _read(Path(path), cv2.IMREAD_COLOR)
+    return decode_image(_read(Path(path)), str(path))
 
 
-def decode_image(data: bytes) -> np.ndarray:
-    """As `read_image`, from a file's bytes."""
-    return decode_file(np.frombuffer(data, np.uint8), cv2.IMREAD_COLOR, "the picture")
+def decode_image(data: bytes, what: str = "the picture") -> np.ndarray:
+    """As a photo viewer shows it: upright by its EXIF orientation, and white where it is transparent."""
+    buffer = np.frombuffer(data, np.uint8)
+    # OpenCV gives either the orientation or the transparency, which a JPEG cannot have.
+    whole = None if data.startswith(b"\xff\xd8") else decode_file(buffer, cv2.IMREAD_UNCHANGED, what)
+    if whole is not None and whole.dtype not in (np.uint8, np.uint16):
+        raise BadInput(f"{what} has {whole.dtype} pixels; save it with 8 or 16 bits")
+    if whole is not None and whole.shape[2:] == (4,) and whole[..., 3].min() < (opaque := np.iinfo(whole.dtype).max):
+        colour, cover = cv2.convertScaleAbs(whole[..., :3], alpha=255 / opaque), whole[..., 3] / np.float32(opaque)
+        return cv2.blendLinear(colour, np.full_like(colour, 255), cover, 1 - cover)
+    image = decode_file(buffer, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, what)
+    return _eight_bits(image) if image.dtype == np.uint16 else image
 
 
 def read_depth(path: Path | str) -> np.ndarray:
     """Metres, from a 16-bit PNG in millimetres."""
-    depth = _read(Path(path), cv2.IMREAD_UNCHANGED)
+    depth = decode_file(np.frombuffer(_read(Path(path)), np.uint8), cv2.IMREAD_UNCHANGED, str(path))
     if depth.dtype != np.uint16 or depth.ndim != 2:
         raise BadInput(f"{path} is not depth: that is one 16-bit channel, in millimetres")
     return depth.astype(np.float32) / 1000
@@ -112,10 +120,10 @@ def _eight_bits(values: np.ndarray) -> np.ndarray:
     return cv2.convertScaleAbs(values, alpha=2 ** (8 - bits))
 
 
-def _read(path: Path, flags: int) -> np.ndarray:
+def _read(path: Path) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise BadInput(f"{path} is over {MAX_FILE_BYTES >> 20} MB")
-        return decode_file(np.fromfile(path, np.uint8), flags, str(path))
+        if path.stat().st_size > MAX_FILE_BYTES or not path.is_file():
+            raise BadInput(f"{path} is not a file of {MAX_FILE_BYTES >> 20} MB at most")
+        return path.read_bytes()
     except OSError as error:
         raise BadInput(f"cannot read {path}: {error.strerror}") from None

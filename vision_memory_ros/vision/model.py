@@ -70,7 +70,7 @@ def _switched(backbone: Backbone, provider: Provider, settings: Settings, build:
     graph, before = _graph("standard"), backbone.session
     try:
         if not graph.exists():
-            write_whole(graph, _written(DINO.tensors(settings), None, fused=False))
+            write_whole(graph, _written(DINO.tensors(settings.model_path), None, fused=False))
         if build:
             provider.build(graph, build)
         session = provider.session(graph, settings.thread_count)
@@ -88,7 +88,7 @@ def _switched(backbone: Backbone, provider: Provider, settings: Settings, build:
 
 def _convert_for_cpu(settings: Settings, graph: Path, positions: Path) -> None:
     """Keeps the fastest precision that agrees with float32: 8 bits can saturate on x86 without VNNI."""
-    weights = DINO.tensors(settings)
+    weights = DINO.tensors(settings.model_path)
     _log.info("Converting the model; this is done once")
     grid = weights["embeddings.position_embeddings"][0, 1:]
 

@@ -24,7 +24,7 @@ _EMPTIED, _UNDISTURBED = 0.3, 0.3
 
 def place_of(solid: Solid | None, frame: Frame) -> Place:
     pose = frame.pose() if frame.pose and solid else None
-    if not (pose and solid):
+    if not (pose and solid and np.isfinite([*pose.translation, *pose.rotation]).all()):
         return Place(frame.frame_id.lstrip("/") or "camera", solid.centre if solid else None)
     return Place(pose.frame_id, tuple(pose.points(np.array(solid.centre)).round(3).tolist()), fixed=True)
 

@@ -97,7 +97,7 @@ function choose(object) {
       isNamed && [layerTag(object.layer), statusTag(object.verified ? "VERIFIED" : "")]),
     track_id && make("p.quiet", [isNamed && `Confidence ${object.confidence.toFixed(2)}`, inWords(object.appearance)].filter(Boolean).join(" · ")),
     [object.content, ...(object.facts ?? []).map((fact) => fact.content)].map((text) => text && make("p.said", text)),
-    form("bar.admin", isNamed ? "Correct" : "Teach", teach, name),
+    form("bar.admin", "Teach", teach, name),
     isNamed && button("This is wrong", () => finish("correct", { track_id }), "danger.admin"),
     track_id && !isNamed && stats.ai !== "off" && button("Ask the AI (sends this crop)", ask),
     track_id && explanation(object));

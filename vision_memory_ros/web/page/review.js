@@ -32,7 +32,7 @@ function reviewCard(item) {
       await (isView ? change("relabel", { id, name }) : change("edit", { id, title: name, content }));
       await advance(element);
     };
-    name.onkeydown = (event) => event.key === "Escape" && advance(element);
+    name.addEventListener("keydown", (event) => event.key === "Escape" && advance(element));
     heading.replaceWith(form("bar", "Rename and verify", save, name));
     name.focus();
     name.select();

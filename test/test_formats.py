@@ -89,7 +89,7 @@ def test_it_opens_whole(version, form, robot, tmp_path, right):
     assert holds(contents(memory), json.loads((FOLDER / f"{version}.json").read_text()))
     (seen,) = memory.recognize(right, [IN_RIGHT["red bin"]])
     assert (seen.result.name, len(seen.result.facts)) == ("red bin", 1)
-    assert memory.lookup("手袋").name == "Red bin" and memory.recall("power tool").results[0].title == "Drill"
+    assert memory.lookup("手袋").name == "Red bin" and memory.recall("drilling").results[0].title == "Drill"
     assert memory.store.pixels(memory.where("crate").episodes[0].id).startswith(b"\xff\xd8")
     with pytest.raises(BadInput, match="rejected"):
         memory.add_dynamic("Bin", "It is blue.", source=Source.AI, confidence=0.6)

@@ -60,12 +60,11 @@ def _results(episodes: Episodes, found: Sequence[tuple[Record, float]]) -> Itera
 
     def result(record: Record, relevance: float, challenged: bool) -> Recalled:
         tier, visit = fading.tier(fading.strength(store, record, now), challenged), visits.get(record.id)
-        said = (visit.name, visit_text(visit)) if visit else (record.title, record.content or record.title)
+        title, content = (visit.name, visit_text(visit)) if visit else (record.title, record.content or record.title)
         score = relevance * (1.0 if record.verified else _UNVERIFIED_WEIGHTS.get(tier, 0.0))
         trust = record.verified, record.status.value, tier.value, record.source.value, record.confidence
-        return Recalled(
-            record.id, record.kind.value, record.key, *said, score, *trust, visit.until if visit else record.recorded
-        )
+        when = visit.until if visit else record.recorded
+        return Recalled(record.id, record.kind.value, record.key, title, content, score, *trust, when)
 
     for record, relevance in found:
         if record.kind is not Kind.EPISODE or record.id in visits:

@@ -33,8 +33,16 @@ class Browser:
     lens: Lens
 
     def counts(self) -> dict[str, int]:
-        rows = self.store.read(f"SELECT r.kind, count(*) FROM revisions r WHERE {_HERE} GROUP BY r.kind", self._scopes)
-        return dict.fromkeys(map(str, Kind), 0) | dict(rows) | {"awaiting_review": self.waiting(0, 1).total}
+        """Episodes are counted in every scope: there are too many to read each one's."""
+        here = f"SELECT count(*) FROM revisions r WHERE r.kind = :kind AND {_HERE}"
+        episodes = "SELECT count(*) FROM revisions WHERE kind = :kind"
+        counts = {
+            kind.value: self.store.read(
+                episodes if kind is Kind.EPISODE else here, self._scopes | {"kind": kind.value}
+            )[0][0]
+            for kind in Kind
+        }
+        return counts | {"awaiting_review": self.waiting(0, 1).total}
 
     def concepts(self, text: str, offset: int, limit: int) -> Page:
         """By name, those with `text` in a name."""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import time
 from collections.abc import Sequence
@@ -82,7 +83,16 @@ class Facts:
         """Adds or updates by key, all or nothing. `mirror` also removes the scope's other static facts."""
         scope = self.lens.scopes[0]
         with self.store.transaction():
-            stored = {fold(old.key): old for old in self.store.select(Kind.STATIC, None) if old.scope == scope}
+            which = (
+                "r.kind = 'static'"
+                if mirror
+                else "r.folded_key IN (SELECT value FROM json_each(:keys)) AND +r.kind = 'static'"
+            )
+            keys = json.dumps([fold(fact.key) for fact in facts])
+            found = self.store.query(
+                f"FROM revisions r WHERE {which} AND r.current AND r.scope = :scope", {"keys": keys, "scope": scope}
+            )
+            stored = {fold(old.key): old for old in found}
             added, updated = [], []
             for fact in facts:
                 if not (old := stored.pop(fold(fact.key), None)):

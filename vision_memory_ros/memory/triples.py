@@ -40,6 +40,13 @@ _RULES = [
         ("contains", False, f"{_DO} (?:contain|hold)s?"),
     )
 ]
+# A quick test, which spares most text the rules.
+_VERB = re.compile(
+    r"(?:'m| (?:is|are|am|has|have|live|work|belong|weigh|cost|like|love|enjoy|prefer|hate|dislike|own|contain|hold|left|put|keep|store))",
+    re.I,
+)
+# What can follow "is" in a fact that is no sentence: a place, or a word or two.
+_FRAGMENT = re.compile(rf"(?:kept|stored|located|parked|allergic|{_PLACED}) .*|\w+(?: \w+)?\W*", re.I)
 _PUT = re.compile(rf"(?:i|we) (?:left|put|keep|store) {_SUBJECT} (?P<object>(?:{_PLACED}) .{{1,200}})", re.I)
 # "Anna's birthday is ..." has one answer, where "Anna's mug is ..." has many.
 _ATTRIBUTE = re.compile(r".*\b(?:name|age|birthday|address|number|colou?r|size|price|weight|favou?rite [\w ]+)$", re.I)
@@ -98,7 +105,7 @@ def extract(text: str, speaker: str = "") -> Triple | None:
     """None for anything but one simple statement. "I" and "my" stand for the speaker."""
     text = " ".join(text.replace("’", "'").split()).rstrip(".!")
     text = text[hedge.end() :] if (hedge := _HEDGE.match(text)) else text
-    if re.search(r"[.!?] \w|\bbut\b", text):
+    if not _VERB.search(text) or re.search(r"[.!?] \w|\bbut\b", text):
         return None
     for predicate, single, rule in [("is at", True, _PUT), *_RULES]:
         if (found := rule.fullmatch(text)) and _is_simple(found["subject"]):
@@ -110,7 +117,8 @@ def extract(text: str, speaker: str = "") -> Triple | None:
 
 def about(title: str, content: str) -> Triple | None:
     """For an admin's fact, whose content often leaves its subject to the title: "Mug", "In the kitchen."."""
-    readings = (extract(text) for text in (content, f"{title} {content}", f"{title} is {content}") if len(text) < 300)
+    texts = [content, f"{title} {content}", *[f"{title} is {content}"] * bool(_FRAGMENT.fullmatch(content))]
+    readings = (extract(text) for text in texts if len(text) < 300)
     return next((each for each in readings if each and fold(each.subject) == _bare(title)), None)
 
 

@@ -61,7 +61,7 @@ def routes(memory: VisionMemory) -> tuple[APIRouter, APIRouter]:
 
     @reading.get("/memory/stats")
     def stats() -> Json:
-        """How many records of each kind are in scope, and the store's size."""
+        """How many records there are of each kind, and the store's size."""
         counts = memory.browser.counts() | {"conflict": len(memory.conflicts.all())}
         size = {
             "megabytes": round(memory.store.used_bytes / 1e6, 1),

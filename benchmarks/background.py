@@ -18,6 +18,7 @@ from live import cpu_seconds, stamp
 
 from vision_memory_ros.api import Settings, VisionMemory
 from vision_memory_ros.lessons import read_suite
+from vision_memory_ros.records import Kind
 from vision_memory_ros.ros.harness import Harness
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))
@@ -71,7 +72,6 @@ if __name__ == "__main__":
         work(Path(other), 100_000)
         sync(Path(other))
         with node({}, {"VISION_MEMORY_HUB": hub}) as (robot, memory):
+            before = memory.store.version(Kind.STATIC, Kind.DYNAMIC)
             measure("catching up with a hub", robot)
-            print(
-                f"  meanwhile it took in {memory.store.read('SELECT count(*) FROM changes')[0][0]:,} of 100,000 changes"
-            )
+            print(f"  meanwhile it took in {memory.store.version(Kind.STATIC, Kind.DYNAMIC) - before:,} changes")

@@ -42,7 +42,8 @@ _RULES = [
 ]
 # A quick test, which spares most text the rules.
 _VERB = re.compile(
-    r"(?:'m| (?:is|are|am|has|have|live|work|belong|weigh|cost|like|love|enjoy|prefer|hate|dislike|own|contain|hold|left|put|keep|store))",
+    r"(?:'m| (?:is|are|am|has|have|live|work|belong|weigh|cost|like|love|enjoy|prefer"
+    r"|hate|dislike|own|contain|hold|left|put|keep|store))",
     re.I,
 )
 # What can follow "is" in a fact that is no sentence: a place, or a word or two.

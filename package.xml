@@ -23,6 +23,7 @@
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
+  <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-platformdirs</exec_depend>
   <exec_depend>python3-prompt-toolkit</exec_depend>
   <exec_depend>python3-requests</exec_depend>

@@ -179,6 +179,17 @@ def test_a_base_url_that_is_no_url(url):
         AiClient(AiConfig(base_url=url)).ask("mug", "", None, 5)
 
 
+@pytest.mark.parametrize(
+    "line", ["set OPENROUTER_API_KEY=abc123", "OPENROUTER_API_KEY: abc123", "openrouter_api_key=abc123"]
+)
+def test_a_key_in_another_syntax_is_not_silently_ignored(home, monkeypatch, run, line):
+    monkeypatch.delenv("OPENROUTER_API_KEY")
+    home.mkdir()
+    (home / ".env").write_text(line)
+    status, _, error = run("lookup", "mug")
+    assert (status, "OPENROUTER_API_KEY=VALUE" in error, "abc123" in error) == (1, True, False)
+
+
 def test_the_environment_outranks_dot_env(home, monkeypatch):
     home.mkdir()
     (home / ".env").write_bytes(

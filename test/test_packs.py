@@ -44,7 +44,7 @@ def rewrite(pack, change):
 
 def test_a_pack_carries_everything_once_and_to_another_model(laptop, robot, pack, right):
     count, jetson = laptop.export(pack), robot("jetson")
-    assert jetson.import_pack(pack)[:2] == (count, 0) and state(jetson) == state(laptop)
+    assert jetson.import_pack(pack)[:2] == (count, count) and state(jetson) == state(laptop)
     assert jetson.import_pack(pack)[:2] == (0, count) and state(jetson) == state(laptop)
     assert "red bin" in [each.result.name for each in jetson.recognize(right)]
     with pytest.raises(BadInput, match="rejected"):
@@ -135,7 +135,7 @@ def test_a_bad_pack_changes_nothing(laptop, robot, pack, damage, cause):
 def test_the_commands_refuse_a_cut_pack_and_overwrite_nothing_else(run, pack, home):
     run("add-static", "mug", "Mug", "Blue.")
     assert run("export", pack)[0] == run("export", pack)[0] == 0
-    assert "0 change(s) added, 1 known" in run("import", pack)[1]
+    assert "0 of its 1 change(s) added" in run("import", pack)[1]
     assert run("export", home / "memory.db")[0] == 2 and "Blue." in run("lookup", "mug")[1]
     pack.write_bytes(pack.read_bytes()[:-5])
     status, _, error = run("import", pack)

@@ -202,7 +202,7 @@ class VisionMemory:
 
     def where(self, name: str, limit: int = 10) -> Dossier:
         """The object's dossier, with its latest episodes first. `store.pixels` has each one's JPEG."""
-        subject = self._episodes.subject(checked(name, "name"))
+        subject, limit = self._episodes.subject(checked(name, "name")), _checked_limit(limit)
         return self.dossier(subject, limit) if subject else Dossier()
 
     def dossier(self, subject: Record, limit: int = 10) -> Dossier:

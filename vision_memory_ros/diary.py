@@ -117,7 +117,7 @@ class Diary:
                     self._establish(stay)
             for stay in list(self._open):
                 self._review(stay, now)
-            self._hand_off(now - _HANDOFF_SECONDS)
+            self._hand_off(now)
             self._left = {name: stay for name, stay in self._left.items() if now - stay.until < BUFFER_SECONDS}
 
     def hand_off(self) -> None:
@@ -251,8 +251,12 @@ class Diary:
             extra=extra,
         )
 
-    def _hand_off(self, before: float) -> None:
-        if due := [stay for stay in self._open if stay.handed_off < min(before, stay.until)]:
+    def _hand_off(self, now: float) -> None:
+        """The longer a stay has lasted, the less often, down to once a minute."""
+        behind = [stay for stay in self._open if stay.handed_off < stay.until]
+        if due := [
+            each for each in behind if now - each.handed_off >= min(each.handed_off - each.since, _HANDOFF_SECONDS)
+        ]:
             with self._store.transaction():
                 for stay in due:
                     self._write(stay)

@@ -33,7 +33,7 @@ class Imported(NamedTuple):
     """`erasures` counts the records here that the pack has erased; `forgotten`, those in it that are erased here."""
 
     added: int
-    known: int
+    changes: int
     erasures: int
     erased: bool
     forgotten: int
@@ -41,7 +41,7 @@ class Imported(NamedTuple):
     def __str__(self) -> str:
         what = "were erased" if self.erased else "are erased in the pack, and were kept: --erase erases them"
         notes = f"; {self.erasures} record(s) {what}", f"; {self.forgotten} record(s) were forgotten here, and stay so"
-        return f"{self.added} change(s) added, {self.known} known" + "".join(
+        return f"{self.added} of its {self.changes} change(s) added" + "".join(
             itertools.compress(notes, (self.erasures, self.forgotten))
         )
 
@@ -88,11 +88,11 @@ def merge(store: Store, path: Path, erase: bool) -> Imported:
                 wanted += [change] * (erase or change.record not in erased)
             new = store.apply(wanted)
             changed += [change.record for change in new]
-            total, added = total + len(wanted), added + len(new)
+            total, added = total + len(batch), added + len(new)
         settle(store, changed)
     if (erase and erasures) or forgotten:
         store.scrub()
-    return Imported(added, total - added, erasures, erase, len(forgotten))
+    return Imported(added, total, erasures, erase, len(forgotten))
 
 
 def _read(path: Path) -> Iterator[Change]:

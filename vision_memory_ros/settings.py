@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
+import io
 import math
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -123,9 +125,14 @@ class Settings:
         from dotenv import dotenv_values
 
         try:
-            return (dotenv_values(path, interpolate=False, encoding="utf-8-sig").get(name) or "").strip()
+            text = path.read_text("utf-8-sig")
         except UnicodeDecodeError:
             raise VisionMemoryError(f"{path} is not UTF-8 text; save it again as UTF-8") from None
+        value = dotenv_values(stream=io.StringIO(text), interpolate=False).get(name)
+        if value is None and re.search(rf"^[^#\n]*\b{name}\b", text, re.I | re.M):
+            raise VisionMemoryError(f"{path} has a line that cannot be read; write it as {name}=VALUE")
+        # A word processor curls the quotes.
+        return (value or "").strip().strip("“”")
 
     @property
     def model_path(self) -> Path | None:

@@ -78,6 +78,13 @@ def test_a_photo_reads_the_same_however_it_was_saved(tmp_path, coffee):
     assert (read_image(tmp_path / "grey.png") == clean[..., 1:2]).all()
 
 
+def test_a_huge_picture_is_refused_by_its_header(tmp_path):
+    Image.new("1", (9000, 8000)).save(tmp_path / "huge.png")
+    (tmp_path / "huge.png").write_bytes((tmp_path / "huge.png").read_bytes()[:100])
+    with pytest.raises(BadInput, match="more than 64,000,000 pixels"):
+        read_image(tmp_path / "huge.png")
+
+
 def test_unreadable_files(tmp_path, coffee):
     files = {"empty.png": b"", "text.jpg": b"hello", "cut.png": cv2.imencode(".png", coffee)[1].tobytes()[:9000]}
     files["cut.jpg"] = cv2.imencode(".jpg", coffee)[1].tobytes()[:9000]

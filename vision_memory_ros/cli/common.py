@@ -5,13 +5,14 @@ from __future__ import annotations
 import argparse
 import json
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.settings import Settings, options
 
+_LONGEST_LINE = 100_000
 _Item = TypeVar("_Item")
 # An answer as JSON, and as lines of text.
 Answered = tuple[dict[str, Any], list[str]]
@@ -44,7 +45,7 @@ def answer_each(
     """Answers `text`, or with `-` each line of stdin. A line that is refused gets `empty`, with an error."""
     status, piped = 0, arguments.text == "-"
     with open_memory(arguments) as memory:
-        for text in (line.strip("\r\n\ufeff") for line in sys.stdin) if piped else [arguments.text]:
+        for text in _lines() if piped else [arguments.text]:
             try:
                 fields, lines = answer(memory, text)
             except BadInput as error:
@@ -57,6 +58,15 @@ def answer_each(
             elif lines:
                 print(*lines, sep="\n", flush=True)
     return status
+
+
+def _lines() -> Iterator[str]:
+    """Of stdin. Only the start of a huge one is kept, which is enough to refuse it."""
+    while line := sys.stdin.readline(_LONGEST_LINE):
+        rest = line
+        while rest and not rest.endswith("\n"):
+            rest = sys.stdin.readline(_LONGEST_LINE)
+        yield line.strip("\r\n\ufeff")
 
 
 def settings_from(arguments: argparse.Namespace) -> Settings:

@@ -1,15 +1,18 @@
 """Turns files and raw camera buffers into BGR images. Whatever cannot be read raises BadInput."""
 
+import io
 from pathlib import Path
 from typing import Any
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from vision_memory_ros.errors import BadInput
-from vision_memory_ros.vision import MAX_PIXELS
+from vision_memory_ros.vision.frame import MAX_PIXELS
 
 MAX_FILE_BYTES = 256 << 20
+_FORMATS = ("JPEG", "PNG", "WEBP", "BMP", "TIFF")
 
 # OpenCV names a Bayer pattern from its second row, ROS from its first.
 _BAYER = {
@@ -47,14 +50,14 @@ def read_image(path: Path | str) -> np.ndarray:
 def decode_image(data: bytes, what: str = "the picture") -> np.ndarray:
     """As a photo viewer shows it: upright by its EXIF orientation, and white where it is transparent."""
     buffer = np.frombuffer(data, np.uint8)
-    # OpenCV gives either the orientation or the transparency, which a JPEG cannot have.
-    whole = None if data.startswith(b"\xff\xd8") else decode_file(buffer, cv2.IMREAD_UNCHANGED, what)
-    if whole is not None and whole.dtype not in (np.uint8, np.uint16):
-        raise BadInput(f"{what} has {whole.dtype} pixels; save it with 8 or 16 bits")
-    if whole is not None and whole.shape[2:] == (4,) and whole[..., 3].min() < (opaque := np.iinfo(whole.dtype).max):
+    # OpenCV gives either the orientation or the transparency.
+    whole = decode_file(buffer, cv2.IMREAD_UNCHANGED, what) if _may_be_transparent(_header(buffer, what)) else None
+    if whole is not None and whole.shape[2:] == (4,) and whole[..., 3].min() < (opaque := 256**whole.itemsize - 1):
         colour, cover = cv2.convertScaleAbs(whole[..., :3], alpha=255 / opaque), whole[..., 3] / np.float32(opaque)
         return cv2.blendLinear(colour, np.full_like(colour, 255), cover, 1 - cover)
     image = decode_file(buffer, cv2.IMREAD_COLOR | cv2.IMREAD_ANYDEPTH, what)
+    if image.dtype not in (np.uint8, np.uint16):
+        raise BadInput(f"{what} has {image.dtype} pixels; save it with 8 or 16 bits")
     return _eight_bits(image) if image.dtype == np.uint16 else image
 
 
@@ -92,13 +95,31 @@ def decode_raw_depth(data: Any, encoding: str, width: int, height: int, step: in
 
 
 def decode_file(data: np.ndarray, flags: int, what: str) -> np.ndarray:
+    _header(data, what)
     try:
         image = cv2.imdecode(data, flags)
     except cv2.error:
-        raise BadInput(f"{what} is empty, or has more than {MAX_PIXELS:,} pixels") from None
+        image = None
     if image is None:
-        raise BadInput(f"{what} is damaged, or not a JPEG, PNG, WebP, BMP or TIFF image")
+        raise BadInput(f"{what} is damaged, or cut short")
     return image
+
+
+def _header(data: np.ndarray, what: str) -> Image.Image:
+    """Refuses a huge picture before it is unpacked, which OpenCV can do only by a variable set before it loads."""
+    try:
+        header = Image.open(io.BytesIO(data.tobytes()), formats=_FORMATS)
+    except Image.DecompressionBombError:
+        header = None
+    except (OSError, ValueError):
+        raise BadInput(f"{what} is empty or damaged, or not a JPEG, PNG, WebP, BMP or TIFF image") from None
+    if not header or header.width * header.height > MAX_PIXELS:
+        raise BadInput(f"{what} has more than {MAX_PIXELS:,} pixels")
+    return header
+
+
+def _may_be_transparent(header: Image.Image) -> bool:
+    return header.mode.endswith("A") or "transparency" in header.info
 
 
 def _rows(data: Any, length: int, height: int, step: int, encoding: str) -> np.ndarray:

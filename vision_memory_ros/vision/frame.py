@@ -10,12 +10,12 @@ import numpy as np
 
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.records import Box
-from vision_memory_ros.vision import MAX_PIXELS
 from vision_memory_ros.vision.backbone import resized
 
 if TYPE_CHECKING:
     from vision_memory_ros.vision.geometry import Transform
 
+MAX_PIXELS = 64_000_000
 MIN_SIDE = 16
 MIN_BOX_SIDE = 4
 

@@ -13,6 +13,7 @@ import numpy as np
 from vision_memory_ros.errors import BadInput
 from vision_memory_ros.records import Box
 from vision_memory_ros.vision.backbone import resized
+from vision_memory_ros.vision.decode import decode_file
 from vision_memory_ros.vision.frame import MIN_SIDE, Frame, Intrinsics, Region
 
 # The margin, in lengths of the object, shows the search what the object is not.
@@ -54,7 +55,7 @@ class View:
     def unpack(cls, data: bytes) -> View:
         arrays = np.load(io.BytesIO(data), allow_pickle=False)
         intrinsics = Intrinsics(*arrays["intrinsics"].tolist()) if "intrinsics" in arrays else None
-        frame = Frame(np.asarray(cv2.imdecode(arrays["jpeg"], cv2.IMREAD_COLOR)), arrays.get("depth"), intrinsics)
+        frame = Frame(decode_file(arrays["jpeg"], cv2.IMREAD_COLOR, "a view"), arrays.get("depth"), intrinsics)
         return cls(frame, Region(Box(*arrays["box"].tolist()), arrays["mask"]))
 
     @classmethod

@@ -47,7 +47,7 @@
     disk_budget_mb: 2000
     # Your copy of config/salience.csv, the sentences that `remember` goes by.
     salience_file: ""
-    # Serve the console on loopback. The log has its address.
+    # Serve the console on loopback, and print its address.
     console.enabled: false
     # The console's port. 0: any that is free. From 0 to 65535.
     console.port: 8765

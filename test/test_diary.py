@@ -91,6 +91,14 @@ def test_a_flicker_is_none_and_a_still_object_is_one_episode(watcher, show):
     assert watcher.memory.store.read("SELECT count(*) FROM changes WHERE kind = 'episode'") == [(1,)]
 
 
+def test_before_a_blank_wall_it_is_one_episode_across_an_occlusion(watcher, show):
+    alone, box = np.full_like(show(), 128), Box(*HERE, *BIN[2:])
+    alone[box.slices] = show(HERE)[box.slices]
+    for picture in (alone, alone * 0, alone):
+        watcher.watch(picture, 5)
+    assert (watcher.kinds, len(watcher.episodes)) == (["appeared", "out_of_view", "appeared"], 1)
+
+
 def test_before_a_still_camera_it_moves_and_goes(watcher, show):
     for at in (HERE, THERE, None):
         watcher.watch(show(at), 6)
@@ -129,6 +137,16 @@ def test_a_corrected_name_leaves_no_episode(watcher, show):
     watcher.memory.correct(watcher.live.scene.sightings[0], "crate")
     watcher.watch(show(HERE), 4)
     assert not watcher.episodes and watcher.memory.where("crate").episodes
+
+
+def test_an_object_that_is_forgotten_and_taught_again_has_a_new_episode(watcher, show):
+    watcher.watch(show(HERE), 3)
+    (old,) = watcher.episodes
+    watcher.memory.review.forget("bin")
+    watcher.watch(show(HERE), 3)
+    watcher.memory.teach("bin", show(HERE), (*HERE, *BIN[2:]))
+    watcher.watch(show(HERE), 5)
+    assert [each.id != old.id for each in watcher.episodes] == [True]
 
 
 def test_context_breaks_a_tie_but_names_nothing_alone(memory, show):

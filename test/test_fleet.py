@@ -48,6 +48,16 @@ def test_a_rejection_beats_a_verification_that_had_not_seen_it_whatever_the_cloc
     assert a.lookup("bin").name
 
 
+def test_the_edit_that_lost_is_in_the_history_alone(fleet):
+    fleet[0].add_static("mug", "Mug", "Plain.")
+    converge(fleet)
+    for memory, colour in zip(fleet, ("Red.", "Green.", "Blue."), strict=True):
+        memory.add_static("mug", "Mug", colour)
+    converge(fleet)
+    answers = [each.lookup("mug", as_of=at) for each in fleet for at in (None, time.time())]
+    assert len({each.content for each in answers}) == 1 and len(fleet[0].review.history(answers[0].id)) == 4
+
+
 def test_what_two_robots_taught_or_seeded_under_one_name_joins(fleet, hub):
     a, b, c = fleet
     for memory, colour, source in ((a, "red", Source.ADMIN), (b, "blue", Source.ADMIN), (c, "green", Source.AI)):

@@ -96,6 +96,14 @@ def test_a_statement_repeats_itself_and_never_contradicts_itself(subject, link, 
         assert triple.repeats(triple) and not triple.contradicts(triple)
 
 
+def test_what_was_asked_for_is_kept_and_told_again_is_one_claim(memory):
+    assert not memory.remember("can you remember my name").stored
+    first = memory.remember("Please remember that I need a taxi")
+    memory.review.lift(memory.review.reject(first.id).id)
+    again = {memory.remember("Remember: I need a taxi").id for _ in range(3)}
+    assert len(again - {first.id}) == 1 and {row["content"] for row in memory.records("dynamic")} == {"I need a taxi"}
+
+
 def test_speakers_corroborate_but_nothing_verifies(memory):
     assert {memory.remember("The drill is in the shed", speaker="Ann").confidence for _ in range(12)} == {0.74}
     told = [memory.remember("the drill is in the shed!", speaker=name) for name in ("Bo", "Cy", "Di", "Ed")]

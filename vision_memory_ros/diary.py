@@ -1,4 +1,4 @@
-"""From live tracks to events and episodes. The stays of the last hour are its short-term buffer."""
+"""Hands the stays of live objects off to the store as episodes, and announces events."""
 
 from __future__ import annotations
 
@@ -9,28 +9,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-import numpy as np
-
 from vision_memory_ros.live import Scene
-from vision_memory_ros.memory import episodes, places, reminders
-from vision_memory_ros.memory.episodes import Episodes
+from vision_memory_ros.memory import places, reminders
+from vision_memory_ros.memory.episodes import Episodes, describing
 from vision_memory_ros.memory.log import FORGET
-from vision_memory_ros.memory.text import fold
-from vision_memory_ros.records import Kind, Place, Record, Result, Source, Status, TrackState
-from vision_memory_ros.vision import motion
-from vision_memory_ros.vision.frame import Frame
-from vision_memory_ros.vision.spots import Spot
-from vision_memory_ros.vision.track import Sighting
-from vision_memory_ros.vision.view import View
+from vision_memory_ros.records import Kind, Place, Record, Result, Source, Status
+from vision_memory_ros.stays import News, Stay, Stays
 
-BUFFER_SECONDS = 3600.0
-
-# Anything shorter is a flicker.
-_LEAST_SECONDS, _LEAST_LOOKS = 1.5, 2
-_LOST_SECONDS, _EMPTY_SECONDS, _OUT_OF_VIEW_SECONDS = 0.75, 2.0, 4.0
 _HANDOFF_SECONDS = 60.0
 _THUMBNAIL, _THUMBNAIL_QUALITY = 160, 75
-_NEAR_M, _MOST_NEAR = 1.0, 5
+_MOST_NEAR = 5
 
 
 class Event(NamedTuple):
@@ -47,37 +35,13 @@ class Event(NamedTuple):
     track_id: int = 0
 
 
-@dataclass(eq=False)
-class _Stay:
-    """One object in one place. It has an `episode` once it has lasted.
+@dataclass
+class _Entry:
+    """A stay's episode, which the store has up to the time `written`. The `thumbnail` goes with the first write."""
 
-    `spots` has the first sighting, and the latest that could not be compared with it. `thumbnail` is yet to be stored.
-    """
-
-    result: Result
-    track_id: int
-    spots: list[Spot]
-    since: float
-    until: float
-    view: View | None
-    came_from: _Stay | None = None
-    looks: int = 1
-    episode: Record | None = None
-    handed_off: float = -math.inf
-    in_view: bool = False
-    empty_since: float | None = None
-    thumbnail: bytes = b""
-
-    @property
-    def identity(self) -> str:
-        return _identity(self.result)
-
-    @property
-    def spot(self) -> Spot:
-        return next((each for each in self.spots if each.place.fixed), self.spots[0])
-
-    def is_at(self, spot: Spot) -> bool | None:
-        return next((known for each in self.spots if (known := each.is_at(spot)) is not None), None)
+    episode: Record
+    thumbnail: bytes
+    written: float = -math.inf
 
 
 class Diary:
@@ -88,37 +52,21 @@ class Diary:
 
     def __init__(self, episodes: Episodes, announce: Callable[[Event], None], *, recording: Callable[[], bool]) -> None:
         self._episodes, self._store, self._announce, self._recording = episodes, episodes.store, announce, recording
-        self._tracked: dict[int, _Stay] = {}
-        self._open: list[_Stay] = []
-        # For each object, the stay whose place was last found empty.
-        self._left: dict[str, _Stay] = {}
-        self._glances: dict[Frame, np.ndarray] = {}
+        self._stays, self._entries = Stays(self._identify), dict[Stay, _Entry]()
         self._lock = threading.Lock()
 
     def see(self, scenes: Sequence[Scene], now: float | None = None) -> None:
-        """`now` is on the scenes' clock, by default `time.monotonic()`."""
+        """`now` is on the scenes' clock, by default `time.monotonic()`. A write that fails is tried again next time."""
         now = time.monotonic() if now is None else now
         with self._lock:
-            known, self._glances = self._glances, {}
-            for frame in filter(None, (scene.searched_frame for scene in scenes)):
-                self._glances[frame] = known[frame] if frame in known else motion.glance(frame.image)
-            named = [(scene, each) for scene in scenes for each in scene.sightings if each.seen.result.name]
-            self._tracked = {
-                id: self._tracked[id] for id in {each.seen.track_id for _, each in named} & set(self._tracked)
-            }
-            for scene, sighting in named:
-                if sighting.seen.state is TrackState.CONFIRMED:
-                    self._follow(sighting, scene.taken)
-            for stay in self._open:
-                if now - stay.until > _LOST_SECONDS:
-                    self._look_for(stay, [each for each in scenes if each.searched_frame not in known])
-            for stay in list(self._tracked.values()):
-                if not stay.episode and stay.looks >= _LEAST_LOOKS and stay.until - stay.since >= _LEAST_SECONDS:
-                    self._establish(stay)
-            for stay in list(self._open):
-                self._review(stay, now)
-            self._hand_off(now)
-            self._left = {name: stay for name, stay in self._left.items() if now - stay.until < BUFFER_SECONDS}
+            news = self._stays.see(scenes, now)
+            for stay in self._stays.open:
+                self._entries[stay] = self._entries.get(stay) or self._entry(stay)
+            try:
+                self._hand_off(now)
+            finally:
+                for each in news:
+                    self._report(each)
 
     def hand_off(self) -> None:
         """Brings the end of every open episode up to date."""
@@ -127,17 +75,13 @@ class Diary:
 
     def ends(self) -> dict[str, float]:
         """When the object of each open episode was last seen. It never waits."""
-        return {stay.episode.id: _on_the_wall(stay.until) for stay in list(self._open) if stay.episode}
+        return {entry.episode.id: _on_the_wall(stay.until) for stay, entry in self._entries.copy().items()}
 
     def disown(self, track_id: int) -> None:
-        """Erases the episode of a track that was wrongly named."""
+        """Erases the open episode of a track that was wrongly named."""
         with self._lock:
-            self._tracked.pop(track_id, None)
-            wrong = [stay for stay in (*self._open, *self._left.values()) if stay.track_id == track_id]
-            self._open = [stay for stay in self._open if stay not in wrong]
-            self._left = {name: stay for name, stay in self._left.items() if stay not in wrong}
-            stored = (self._store.current(stay.episode.id) for stay in wrong if stay.episode)
-            self._store.remove(list(filter(None, stored)), FORGET)
+            entries = filter(None, (self._entries.pop(stay, None) for stay in self._stays.disown(track_id)))
+            self._store.remove([each.episode for each in entries if self._store.current(each.episode.id)], FORGET)
 
     def remind(self) -> None:
         """Announces the reminders that have fallen due, each once."""
@@ -145,152 +89,56 @@ class Diary:
             self._announce(Event("reminder", each.extra["due"], each.id, each.title, each.verified, each.content))
             reminders.mark_announced(self._store, each)
 
-    def _follow(self, sighting: Sighting, taken: float) -> None:
-        seen, stay = sighting.seen, self._tracked.get(sighting.seen.track_id)
-        if stay and (stay.identity, stay.result.verified) != (_identity(seen.result), seen.result.verified):
-            stay = None
-        if not stay or sighting.view is not stay.view:
-            frame = sighting.view.frame
-            spot = Spot.of(sighting, self._glances[frame] if frame in self._glances else motion.glance(frame.image))
-            if not stay or (same := stay.is_at(spot)) is False:
-                before = stay and (stay if stay.episode else stay.came_from)
-                stay = self._tracked[seen.track_id] = _Stay(
-                    seen.result, seen.track_id, [spot], taken, taken, None, before, 0
-                )
-            elif same is None or (spot.place.fixed and not stay.spot.place.fixed):
-                stay.spots = [stay.spot, spot]
-            stay.view, stay.looks = sighting.view, stay.looks + 1
-        stay.until, stay.empty_since = max(taken, stay.until), None
+    def _identify(self, result: Result) -> str:
+        return subject.id if (subject := self._episodes.subject_of(result)) else ""
 
-    def _look_for(self, stay: _Stay, searched: Sequence[Scene]) -> None:
-        frames = [
-            (scene.searched, frame)
-            for scene in searched
-            if (frame := scene.searched_frame) and scene.searched > stay.until
-        ]
-        empty = [
-            taken for taken, frame in frames if any(spot.is_empty(frame, self._glances[frame]) for spot in stay.spots)
-        ]
-        if empty and stay.empty_since is None:
-            stay.empty_since = empty[0]
-        elif not empty and any(frame.frame_id == stay.spots[-1].camera for _, frame in frames):
-            stay.empty_since = None
-        elif empty and stay.empty_since is not None and empty[-1] - stay.empty_since >= _EMPTY_SECONDS:
-            self._left[stay.identity] = stay
-
-    def _establish(self, stay: _Stay) -> None:
-        name = stay.identity
-        namesakes = [each for each in self._open if each.identity == name]
-        if same := next(
-            (each for each in namesakes if each.result.verified == stay.result.verified and each.is_at(stay.spots[-1])),
-            None,
-        ):
-            same.until, same.view, same.track_id, same.empty_since = stay.until, stay.view, stay.track_id, None
-            self._tracked[stay.track_id] = same
-            return
-        if not (subject := self._episodes.subject_of(stay.result)):
-            del self._tracked[stay.track_id]
-            return
-        # Another copy may stand elsewhere, so only an object that was followed, or whose place is empty, has moved.
-        lost = [each for each in namesakes if each is stay.came_from or stay.until - each.until > _LOST_SECONDS]
-        emptied = [
-            *(each for each in lost if each.empty_since is not None),
-            *filter(None, [self._left.pop(name, None)]),
-        ]
-        left = stay.came_from or next((each for each in emptied if not each.is_at(stay.spot)), None)
-        for each in lost:
-            self._end(each, gone=each is left or each in emptied, event="" if each is left else "out_of_view")
-        stay.episode, stay.in_view, stay.came_from = self._episode(stay, subject), True, None
-        self._open.append(stay)
-        stay.thumbnail = stay.view.crop(_THUMBNAIL, _THUMBNAIL_QUALITY) if stay.view else b""
-        try:
-            self._write(stay)
-        finally:
-            self._report("moved" if left else "appeared", stay, stay.since)
-
-    def _review(self, stay: _Stay, now: float) -> None:
-        if self._left.get(stay.identity) is stay:
-            self._end(stay, gone=True, event="gone")
-        elif now - stay.until > BUFFER_SECONDS:
-            self._end(stay, gone=False, event="")
-        elif stay.in_view and stay.empty_since is None and now - stay.until > _OUT_OF_VIEW_SECONDS:
-            stay.in_view, stay.view = False, None
-            self._write(stay)
-            self._report("out_of_view", stay, stay.until)
-        elif not stay.in_view and now - stay.until < _LOST_SECONDS:
-            stay.in_view = True
-            self._report("appeared", stay, stay.until)
-
-    def _end(self, stay: _Stay, *, gone: bool, event: str) -> None:
-        self._open.remove(stay)
-        self._tracked = {id: each for id, each in self._tracked.items() if each is not stay}
-        stay.view = None
-        self._write(stay, gone=gone)
-        if event == "gone" or (event and stay.in_view):
-            self._report(event, stay, stay.until)
-
-    def _episode(self, stay: _Stay, subject: Record) -> Record:
-        others = [each for each in self._tracked.values() if each is not stay and each.result.verified]
-        nearest = sorted(
-            (each for each in others if _apart(stay.spot, each.spot) <= 1),
-            key=lambda each: _apart(stay.spot, each.spot),
-        )
-        near = dict.fromkeys(found.id for each in nearest if (found := self._episodes.subject_of(each.result)))
-        previous = "".join(each.id for each in self._episodes.of(subject, 1))
-        extra = episodes.describing(
-            stay.spot.place, [id for id in near if id != subject.id][:_MOST_NEAR], previous, stay.result.id
-        )
-        return Record(
+    def _entry(self, stay: Stay) -> _Entry:
+        near = [id for id in dict.fromkeys(map(self._identify, self._stays.near(stay))) if id not in ("", stay.subject)]
+        subject = self._episodes.standing(stay.subject)
+        previous = "".join(each.id for each in self._episodes.of(subject, 1)) if subject else ""
+        episode = Record(
             Kind.EPISODE,
-            parent=subject.id,
+            parent=stay.subject,
             scope=self._episodes.lens.scopes[0],
             source=Source.CAMERA,
             status=Status.VERIFIED if stay.result.verified else Status.REQUIRES_REVIEW,
             confidence=stay.result.confidence,
             valid_from=_on_the_wall(stay.since),
-            extra=extra,
+            extra=describing(stay.spot.place, near[:_MOST_NEAR], previous, stay.result.id),
         )
+        return _Entry(episode, stay.view.crop(_THUMBNAIL, _THUMBNAIL_QUALITY) if stay.view else b"")
 
     def _hand_off(self, now: float) -> None:
-        """The longer a stay has lasted, the less often, down to once a minute."""
-        behind = [stay for stay in self._open if stay.handed_off < stay.until]
-        if due := [
-            each for each in behind if now - each.handed_off >= min(each.handed_off - each.since, _HANDOFF_SECONDS)
-        ]:
+        due = {stay: entry for stay, entry in self._entries.items() if _is_due(stay, entry.written, now)}
+        if due and self._recording():
             with self._store.transaction():
-                for stay in due:
-                    self._write(stay)
+                for stay, entry in due.items():
+                    self._write(stay, entry)
+        for stay, entry in due.items():
+            entry.written, entry.thumbnail = stay.until, b""
+            if stay.over:
+                del self._entries[stay]
 
-    def _write(self, stay: _Stay, *, gone: bool = False) -> None:
-        """If it fails, the next handoff tries again."""
-        if (episode := stay.episode) and self._recording():
-            with self._store.transaction():
-                # Its object may have been forgotten or rejected, or the episode itself.
-                if self._episodes.standing(episode.parent) and (stay.thumbnail or self._store.current(episode.id)):
-                    until = max(_on_the_wall(stay.until), episode.valid_from or 0)
-                    episode = replace(episode, valid_to=until, extra=episode.extra | {"gone": gone})
-                    self._store.put([episode], "see", {episode.id: stay.thumbnail})
-        stay.handed_off, stay.thumbnail = stay.until, b""
+    def _write(self, stay: Stay, entry: _Entry) -> None:
+        episode, is_first = entry.episode, entry.written == -math.inf
+        # Its object may have been forgotten or rejected, or the episode itself.
+        if self._episodes.standing(stay.subject) and (is_first or self._store.current(episode.id)):
+            until = max(_on_the_wall(stay.until), episode.valid_from or 0)
+            episode = replace(episode, valid_to=until, extra=episode.extra | {"gone": stay.gone})
+            self._store.put([episode], "see", {episode.id: entry.thumbnail})
 
-    def _report(self, kind: str, stay: _Stay, when: float) -> None:
-        if stay.episode and (subject := self._episodes.standing(stay.episode.parent)):
+    def _report(self, news: News) -> None:
+        kind, stay, when = news
+        if kind and (subject := self._episodes.standing(stay.subject)):
             at, regions = stay.spot.place, places.Places(self._store, self._episodes.lens).regions()
             where = places.name_of(at, regions), at, stay.track_id
             self._announce(Event(kind, _on_the_wall(when), subject.id, subject.title, stay.result.verified, "", *where))
 
 
-def _identity(result: Result) -> str:
-    """Two codes may have facts with one title."""
-    return result.id if result.by_text else fold(result.name)
-
-
-def _apart(first: Spot, second: Spot) -> float:
-    """Up to 1 for what counts as near: within a metre, or else within half of one picture."""
-    ours, theirs = first.place, second.place
-    if ours.frame_id == theirs.frame_id and ours.position and theirs.position:
-        return math.dist(ours.position, theirs.position) / _NEAR_M
-    centres = (each.box[:2] + each.box[2:] / 2 for each in (first, second))
-    return 2 * math.dist(*centres) if first.camera == second.camera else math.inf
+def _is_due(stay: Stay, written: float, now: float) -> bool:
+    """The longer a stay in view has lasted, the less often, down to once a minute."""
+    waited = not stay.in_view or now - written >= min(written - stay.since, _HANDOFF_SECONDS)
+    return stay.over or (written < stay.until and waited)
 
 
 def _on_the_wall(taken: float) -> float:

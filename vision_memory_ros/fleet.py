@@ -67,8 +67,10 @@ class Fleet:
             self._hub.has([])
 
     def close(self) -> None:
-        with self._lock:
+        """Does not wait for an exchange that is under way."""
+        if self._lock.acquire(blocking=False):
             self._hub.close()
+            self._lock.release()
 
     def _check_hub(self) -> None:
         if not self._hub.has([token for name in ("pushed", "pulled_push") if (token := self._noted(name))]):

@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from vision_memory_ros.ai import AiClient, AiFailure
 from vision_memory_ros.errors import BadInput, VisionMemoryError
 from vision_memory_ros.memory import claims, fading, talk, triples, trust
-from vision_memory_ros.memory.facts import Facts, has_ended
+from vision_memory_ros.memory.facts import Facts, stands
 from vision_memory_ros.memory.secrets import secret_in
 from vision_memory_ros.memory.store import SHORT_ID
 from vision_memory_ros.memory.tables import located, read_rows
 from vision_memory_ros.memory.text import MAX_QUERY, checked, fold, keywords
-from vision_memory_ros.records import Record, Status
+from vision_memory_ros.records import Record
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.trace import Stage, Trace
 
@@ -120,18 +120,16 @@ class Listener:
         if trust.claim_is_barred(facts.store, facts.lens, fact.title, fact.content):
             raise _Dropped("confidence", "an admin has rejected that claim; `lift` allows it again")
         same, rivals = claim.known()
-        old = same or facts.same_claim(fact, facts.lens.scopes[:1])
-        stands = old and old.status is not Status.REJECTED and not has_ended(old)
-        if old and stands and due is None and not (fading.can_fade(old) and old.scope == facts.lens.scopes[0]):
-            trace.add("confidence", f"it is known already, as {old.status}")
-            trace.add("conflict", "not checked")
-            return old, []
-        if old and stands and due is None:
+        old, scope = same or facts.same_claim(fact, facts.lens.scopes[:1]), facts.lens.scopes[0]
+        # The same words with another time are another reminder.
+        if old and stands(old) and due in (None, old.extra.get("due")):
+            if not fading.can_fade(old) or old.scope != scope:
+                trace.add("confidence", f"it is known already, as {old.status}")
+                trace.add("conflict", "not checked")
+                return old, []
             speakers = list(dict.fromkeys([*old.extra["speakers"], claim.speaker]))[:_MOST_SPEAKERS]
-            fact = replace(old, extra=old.extra | {"speakers": speakers} | ({"decay": decay} if decay else {}))
-        elif old and fading.can_fade(old) and not has_ended(old) and old.extra.get("due") == due:
-            fact = old
-        fact, reason = claims.weighed(replace(fact, scope=facts.lens.scopes[0]), bool(rivals))
+            fact = replace(old, extra=old.extra | {"speakers": speakers, "decay": decay or old.extra["decay"]})
+        fact, reason = claims.weighed(replace(fact, scope=scope), bool(rivals))
         trace.add("confidence", reason)
         trace.add("conflict", "; ".join(f"{each.id[:SHORT_ID]} says: {each.content[:80]}" for each in rivals) or "none")
         if fact != old:

@@ -104,4 +104,11 @@ def test_a_deployed_robot_has_no_services_that_write(start, ai, tmp_path):
             ]
             offered = robot.node.get_service_names_and_types_by_node("vision_memory", robot.node.get_namespace())
             ours = {name.rpartition("/")[2] for name, (kind,) in offered if kind.startswith("vision_memory_ros")}
-            assert {name for name in ours if not name.startswith("lookup")} == {"find", "recognize", "list", "history"}
+            assert {name for name in ours if not name.startswith("lookup")} == {
+                "find",
+                "recognize",
+                "list",
+                "history",
+                "where",
+                "recall",
+            }

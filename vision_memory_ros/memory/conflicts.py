@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from vision_memory_ros.memory.facts import has_ended
+from vision_memory_ros.memory.facts import stands
 from vision_memory_ros.memory.lens import Lens
 from vision_memory_ros.memory.store import Store
 from vision_memory_ros.records import Kind, Record, Status
@@ -40,10 +40,4 @@ class Conflicts:
 
     def _open(self, records: list[Record]) -> Iterator[Conflict]:
         sides = ((record, self.store.current(record.key), self.store.current(record.parent)) for record in records)
-        return (
-            Conflict(record, old, new) for record, old, new in sides if old and new and _stands(old) and _stands(new)
-        )
-
-
-def _stands(fact: Record) -> bool:
-    return fact.status is not Status.REJECTED and not has_ended(fact)
+        return (Conflict(record, old, new) for record, old, new in sides if old and new and stands(old) and stands(new))

@@ -130,8 +130,10 @@ class Facts:
             )[0]
 
     def same_claim(self, fact: Record, scopes: Sequence[str]) -> Record | None:
-        """The dynamic fact in these scopes that says the same, whatever its status."""
-        return next(iter(self.store.keyed(Kind.DYNAMIC, claim_key(fact.title, fact.content), scopes)), None)
+        """The dynamic fact in these scopes that says the same: one that stands, if there is one."""
+        return max(
+            self.store.keyed(Kind.DYNAMIC, claim_key(fact.title, fact.content), scopes), key=stands, default=None
+        )
 
     def _own_static(self, key: str) -> Record | None:
         return next(iter(self.store.keyed(Kind.STATIC, key, self.lens.scopes[:1])), None)
@@ -139,6 +141,10 @@ class Facts:
 
 def has_ended(fact: Record) -> bool:
     return fact.valid_to is not None and fact.valid_to <= time.time()
+
+
+def stands(fact: Record) -> bool:
+    return fact.status is not Status.REJECTED and not has_ended(fact)
 
 
 def _fact(record: Record) -> Fact:

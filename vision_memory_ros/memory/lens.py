@@ -12,8 +12,10 @@ from vision_memory_ros.memory.text import scope_path
 _IN_SCOPE = "r.scope IN (SELECT value FROM json_each(:scopes))"
 _NOW = "r.current AND coalesce(r.valid_from, :at) <= :at"
 # A revision holds from its valid time, or else from when it was recorded, until a later change takes hold.
+# The current revision is later than all, though one that lost to it may have come in afterwards from another store.
 _THEN = """r.recorded <= :known AND coalesce(r.valid_from, r.recorded) <= :at AND NOT EXISTS (
-    SELECT 1 FROM changes c LEFT JOIN revisions later USING (seq) WHERE c.record = r.id AND c.seq > r.seq AND (
+    SELECT 1 FROM changes c LEFT JOIN revisions later USING (seq)
+    WHERE c.record = r.id AND NOT r.current AND (c.seq > r.seq OR later.current) AND (
         c.recorded <= :known AND coalesce(later.valid_from, c.recorded) <= :at
         OR later.current AND later.status = 'REJECTED'))"""
 

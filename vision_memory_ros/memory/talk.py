@@ -27,7 +27,8 @@ _FORMS = {
     ),
 }
 _REQUEST = re.compile(
-    r"(?:please |(?:can|could|will) you )*(?:(?:remember|note|keep in mind|don't forget)(?: that|[:,])|remember) +",
+    r"(?:please )?(?:(?:(?:can|could|will) you )?(?:remember|note|keep in mind|don't forget)(?: that|[:,])"
+    r"|remember(?! (?:to|me)\b)) +",
     re.I,
 )
 

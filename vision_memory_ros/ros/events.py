@@ -11,10 +11,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from vision_memory_ros import msg
 from vision_memory_ros.api import VisionMemory
 from vision_memory_ros.chores import Chore
-from vision_memory_ros.diary import BUFFER_SECONDS, Event
+from vision_memory_ros.diary import Event
 from vision_memory_ros.ros.camera import Camera
 from vision_memory_ros.ros.convert import to_time
 from vision_memory_ros.ros.recollection import position_fields
+from vision_memory_ros.stays import BUFFER_SECONDS
 
 _SECONDS = 0.25
 

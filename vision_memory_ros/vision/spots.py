@@ -18,6 +18,7 @@ _MOVE_LENGTHS, _MOVE_M, _MOVE_OF_RANGE = 0.75, 0.15, 0.03
 _DEPTH_NOISE_M, _DEPTH_NOISE_OF_RANGE = 0.02, 0.015
 # The camera has not moved if this share of the picture's textured blocks has not changed, and there are enough.
 _STILL, _TEXTURED, _LEAST_TEXTURE = 0.7, 12.0, 0.05
+_SAME_PICTURE = 0.1
 # Most of an emptied place has changed and little round it has, or else something may be in the way.
 _EMPTIED, _UNDISTURBED = 0.3, 0.3
 
@@ -55,10 +56,21 @@ class Spot:
             return math.dist(ours.position, theirs.position) <= allowed
         if self.camera != other.camera:
             return False
-        if self.glance.shape != other.glance.shape or self._changes(other.glance, other.box) is None:
+        if self.glance.shape != other.glance.shape:
             return None
-        shift = np.abs(self.box[:2] + self.box[2:] / 2 - other.box[:2] - other.box[2:] / 2)
-        return bool((shift <= _MOVE_LENGTHS * np.maximum(self.box[2:], other.box[2:])).all())
+        shift = np.abs(self._centre - other._centre)
+        same = bool((shift <= _MOVE_LENGTHS * np.maximum(self.box[2:], other.box[2:])).all())
+        # Even before a blank wall, the same picture means the same place.
+        if same and motion.changes(self.glance, other.glance).mean() < _SAME_PICTURE:
+            return True
+        return None if self._changes(other.glance, other.box) is None else same
+
+    def apart(self, other: Spot) -> float:
+        """Up to 1 for what counts as near: within a metre, or else within half of one picture."""
+        ours, theirs = self.place, other.place
+        if ours.frame_id == theirs.frame_id and ours.position and theirs.position:
+            return math.dist(ours.position, theirs.position)
+        return 2 * math.dist(self._centre, other._centre) if self.camera == other.camera else math.inf
 
     def is_empty(self, frame: Frame, glance: np.ndarray) -> bool:
         """Only on evidence: depth that reaches past where it was, or a change there alone before a still camera."""
@@ -69,13 +81,17 @@ class Spot:
             return False
         if (changes := self._changes(glance, self.box)) is None:
             return False
-        centre = np.multiply(self.box[:2] + self.box[2:] / 2, frame.bounds[2:])
+        centre = np.multiply(self._centre, frame.bounds[2:])
         if (gap := self._depth_beyond(frame, (*centre, self.distance) if self.distance else None)) and gap < -1:
             return False
         inside = _blocks(self.box, changes.shape)
         around = inside.grown(max(min(inside[2:]) // 2, 1)).shared(Box(0, 0, *changes.shape[::-1]))
         within, outside = changes[inside.slices].sum(), changes[around.slices].sum() - changes[inside.slices].sum()
         return bool(within >= _EMPTIED * inside.area and outside <= _UNDISTURBED * (around.area - inside.area))
+
+    @property
+    def _centre(self) -> np.ndarray:
+        return np.asarray(self.box[:2] + self.box[2:] / 2)
 
     def _changes(self, glance: np.ndarray, box: np.ndarray) -> np.ndarray | None:
         """Which blocks differ from then; None unless the camera is known to be where it was."""

@@ -50,8 +50,10 @@ def read_image(path: Path | str) -> np.ndarray:
 def decode_image(data: bytes, what: str = "the picture") -> np.ndarray:
     """As a photo viewer shows it: upright by its EXIF orientation, and white where it is transparent."""
     buffer = np.frombuffer(data, np.uint8)
+    if (header := _header(buffer, what)).format in ("JPEG", "MPO"):
+        _check_whole(header, what)
     # OpenCV gives either the orientation or the transparency.
-    whole = decode_file(buffer, cv2.IMREAD_UNCHANGED, what) if _may_be_transparent(_header(buffer, what)) else None
+    whole = decode_file(buffer, cv2.IMREAD_UNCHANGED, what) if _may_be_transparent(header) else None
     if whole is not None and whole.shape[2:] == (4,) and whole[..., 3].min() < (opaque := 256**whole.itemsize - 1):
         colour, cover = cv2.convertScaleAbs(whole[..., :3], alpha=255 / opaque), whole[..., 3] / np.float32(opaque)
         return cv2.blendLinear(colour, np.full_like(colour, 255), cover, 1 - cover)
@@ -116,6 +118,15 @@ def _header(data: np.ndarray, what: str) -> Image.Image:
     if not header or header.width * header.height > MAX_PIXELS:
         raise BadInput(f"{what} has more than {MAX_PIXELS:,} pixels")
     return header
+
+
+def _check_whole(jpeg: Image.Image, what: str) -> None:
+    """OpenCV 4.5 fills in what is missing. At the smallest scale, reading it through costs little."""
+    try:
+        jpeg.draft("L", (1, 1))
+        jpeg.load()
+    except OSError:
+        raise BadInput(f"{what} is damaged, or cut short") from None
 
 
 def _may_be_transparent(header: Image.Image) -> bool:

@@ -62,7 +62,12 @@ def test_a_moving_camera_over_still_objects(start, taught, right, has_tf):
         pytest.skip("tf2_ros is not installed")
     with start({"target_frame": "map"}) as robot:
         events, (info, (camera, image), depth) = listening(robot), robot.rgbd(right[:, :440].copy(), 4000)
-        pans = itertools.chain([300] * 60, range(300, 0, -5), [0] * 90, range(0, 300, 5), itertools.repeat(300))
+
+        def until_event(number, pan):
+            return itertools.takewhile(lambda _: len(events) < number, itertools.repeat(pan))
+
+        away, back = range(300, 0, -5), range(0, 300, 5)
+        pans = itertools.chain(until_event(1, 300), away, until_event(2, 0), back, itertools.repeat(300))
         pose, feeds = TransformStamped(child_frame_id="camera"), [info, depth]
         pose.header.frame_id, pose.transform.rotation.w = "map", 1.0
         if has_tf:

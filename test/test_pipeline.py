@@ -42,6 +42,26 @@ def test_taught_objects_are_found_in_another_view_and_nowhere_else(taught, right
         assert named(taught.recognize(other)) == {}
 
 
+@pytest.mark.parametrize("shift", [-3, 0, 3])
+def test_a_correction_overrules_the_view_that_was_taught_under_the_wrong_name(memory, left, right, shift):
+    box = IN_LEFT["red bin"]
+    memory.teach("lamp", left, box.grown(shift))
+    memory.teach("lamp", left, IN_LEFT["headlight"])
+    (mistake,) = (each for each in memory.sight(left) if each.seen.result.name and each.seen.box.iou(box) > 0.5)
+    memory.correct(mistake, "crate")
+    for picture, boxes in ((left, IN_LEFT), (right, IN_RIGHT)):
+        found = named(memory.recognize(picture))
+        assert found["crate"].box.iou(boxes["red bin"]) > 0.5 and found["lamp"].box.iou(boxes["headlight"]) > 0.5
+
+
+def test_teaching_a_view_again_outweighs_its_correction(memory, left):
+    memory.teach("bin", left, IN_LEFT["red bin"])
+    memory.correct(memory.sight(left)[0])
+    assert not named(memory.recognize(left))
+    memory.teach("bin", left, IN_LEFT["red bin"])
+    assert list(named(memory.recognize(left))) == ["bin"]
+
+
 def test_two_copies_are_two_objects(taught, right):
     picture = right.copy()
     picture[340:445, 20:125] = right[104:209, 426:531]

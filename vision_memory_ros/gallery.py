@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 
 import numpy as np
 
@@ -49,6 +49,8 @@ class Gallery:
         self._profile, self._threshold = Profile.seen(settings), settings.threshold
         self._descriptions = Descriptions([each for each in examples if not each.has_pixels], settings)
         seen = [each for each in examples if each.view.id in exemplars]
+        overruled = set(self._overruled(seen, exemplars))
+        seen = [each for each in seen if each.view.id not in overruled]
         self._barred = [(each.concept, exemplars[each.view.id].look) for each in seen if each.barred]
         self._roster = Roster([each for each in seen if not each.barred])
         self._exemplars = [exemplars[each.view.id] for each in self._roster.examples]
@@ -115,6 +117,14 @@ class Gallery:
             ours.look for each, ours in pairs if each.verified and each.concept.id == contender.example.concept.id
         ]
         return self._profile.likeness(specimen.look(), barred) > self._profile.likeness(specimen.look(), taught)
+
+    def _overruled(self, seen: Sequence[Example], exemplars: Mapping[str, Exemplar]) -> Iterator[str]:
+        """Where an admin has both taught a name and called it wrong for the same view, the earlier one's id."""
+        for correction in (each for each in seen if each.barred and each.view.extra.get("correction")):
+            for taught in (each for each in seen if each.concept.id == correction.concept.id and each.verified):
+                ours, theirs = (exemplars[each.view.id].look for each in (correction, taught))
+                if self._profile.likeness(ours, [theirs]) >= calibration.SAME_VIEW:
+                    yield min(taught.view, correction.view, key=lambda view: view.recorded).id
 
     def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
         """Verified heads are solved from verified views alone; the others from all views."""

@@ -7,6 +7,8 @@ from vision_memory_ros.memory.ranking import Contender
 
 # From this likeness up, two looks count as the same thing when a name has been rejected for one of them.
 SAME_LOOK = 0.8
+# From this one up they are the same view of it, which even look-alikes hardly reach.
+SAME_VIEW = 0.93
 
 _CUT = math.log(0.65 / 0.35)
 

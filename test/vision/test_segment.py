@@ -8,7 +8,7 @@ from vision_memory_ros.vision.segment import holding_hand
 def with_hand(where):
     features = np.zeros((12, 12, FEATURES), np.float32)
     features[(*where, slice(WIDTH))] = priors.HAND / (priors.HAND @ priors.HAND)
-    return Patches(features, None, None)
+    return Patches(features, None, None, None)
 
 
 def test_a_hand_that_reaches_in_is_left_out_but_a_thing_that_looks_like_one_is_not():

@@ -32,11 +32,13 @@ class Patches(NamedTuple):
     """`features` is (rows, columns, FEATURES): unit token, colour, bias. `attention` is where the class token looks.
 
     The last block's tokens say what kind of thing a patch is on. `details`, from a middle block, say more of which one.
+    The last block's `keys` change less between an object and the picture that is printed on it.
     """
 
     features: np.ndarray
     details: np.ndarray
     attention: np.ndarray
+    keys: np.ndarray
 
 
 class Backbone:
@@ -66,7 +68,8 @@ class Backbone:
         attention = np.exp((logits - logits.max(axis=1, keepdims=True)) / np.sqrt(WIDTH / HEADS))
         attention = (attention / attention.sum(axis=1, keepdims=True)).mean(axis=0)
         details = unit(details[1:] - priors.MEAN_DETAIL).reshape(rows, columns, WIDTH)
-        return Patches(features, details, attention.reshape(rows, columns).astype(np.float32))
+        attention = attention.reshape(rows, columns).astype(np.float32)
+        return Patches(features, details, attention, keys[1:].reshape(rows, columns, WIDTH))
 
     def scan(self, image: np.ndarray, patches: int) -> Patches:
         """Looks at an image of any size, resized to about this many patches."""

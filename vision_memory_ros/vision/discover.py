@@ -85,7 +85,7 @@ def prominent_objects(frame: Frame, ranked: list[Region], taken: list[Box], limi
 def shown_object(backbone: Backbone | None, frame: Frame) -> Region | None:
     """The thing near the middle that the model attends to, less the hand that holds it; None in a blank frame.
 
-    Any one cluster is often only the label or the lid, so the likely clusters at several scales vote.
+    Any one cluster is often only the label or the lid, so the likely ones of tokens and of keys vote, at three scales.
     """
     if not backbone:
         middle = frame.bounds.grown(-min(frame.bounds[2:]) // 4)
@@ -94,24 +94,25 @@ def shown_object(backbone: Backbone | None, frame: Frame) -> Region | None:
     pixels = resized(frame.image, frame.bounds.width * scale, frame.bounds.height * scale)
     if is_blank(pixels):
         return None
-    votes = (_shown_vote(backbone.scan(frame.image, patches)) for patches in _SHOWN_SCALES)
+    scans = (backbone.scan(frame.image, patches) for patches in _SHOWN_SCALES)
+    votes = (_shown_vote(each, Clusters(by)) for each in scans for by in (each.features[..., :WIDTH], unit(each.keys)))
     belief, hand = cv2.split(np.mean([resized(vote, pixels.shape[1], pixels.shape[0]) for vote in votes], axis=0))
     mask = outline(pixels, np.minimum(1.3 * belief / belief.max(), _MOST_BELIEF), belief**2, hand < 0.5)
     return Region.around(mask, frame.bounds, frame.bounds)
 
 
-def _shown_vote(patches: Patches) -> np.ndarray:
+def _shown_vote(patches: Patches, clusters: Clusters) -> np.ndarray:
     """For each patch, how likely it is to be on the thing shown, and whether it is on a hand."""
     rows, columns = patches.attention.shape
-    clusters = Clusters(patches.features[..., :WIDTH])
     down, across = np.meshgrid(np.linspace(-0.5, 0.5, rows), np.linspace(-0.5, 0.5, columns), indexing="ij")
+    centre = np.exp(-10 * (down**2 + across**2))
     # A few patches soak up attention without showing anything, hence the cap.
-    interest = np.minimum(patches.attention, np.quantile(patches.attention, 0.8)) * np.exp(-6 * (down**2 + across**2))
+    interest = np.minimum(patches.attention, np.quantile(patches.attention, 0.6)) * centre
     merit = clusters.total(interest / interest.sum()) - clusters.sizes / (rows * columns) + 0.3 * clusters.contrast()
-    merit -= 0.05 * clusters.total(rim(rows, columns)) / np.sqrt(clusters.sizes)
-    hand = holding_hand(patches, np.exp(-20 * (down**2 + across**2)))
+    merit -= 0.1 * clusters.total(rim(rows, columns)) / np.sqrt(clusters.sizes)
+    hand = holding_hand(patches, centre**2)
     merit -= clusters.total(hand) > 0.9 * clusters.sizes
-    weights = np.exp((merit - merit.max()) / 0.07)
+    weights = np.exp((merit - merit.max()) / 0.05)
     return np.dstack([np.tensordot(weights / weights.sum(), clusters.members, 1), hand]).astype(np.float32)
 
 

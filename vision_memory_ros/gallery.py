@@ -91,12 +91,14 @@ class Gallery:
             evidence[:, SHAPE] = close_up.separation
         scores = self._profile.score(look, self._looks, evidence)
         rows = self._roster.shortlist(scores)
+        groups = self._roster.groups[rows]
         if self._calibration.log_odds(scores.totals.max(), views=3) > _HOPELESS:
-            for row in rows[:_MOST_KEYPOINT_VIEWS]:
-                evidence[row, TEXTURE] = keypoints.agreement(specimen.keypoints(), self._exemplars[row].keypoints)
+            for group in np.unique(groups[:_MOST_KEYPOINT_VIEWS]):
+                views = [row for row in rows[:_MOST_KEYPOINT_VIEWS] if self._roster.groups[row] == group]
+                prints = [self._exemplars[row].print for row in views]
+                evidence[views, TEXTURE] = keypoints.agreement(specimen.print(), prints)
         parts = self._profile.score(look, self._looks.rows(rows), evidence[rows]).parts
         # The light may be like one view's and the pose like another's.
-        groups = self._roster.groups[rows]
         firsts = np.sort(np.unique(groups, return_index=True)[1])
         return [self._roster.contender(rows[at], *self._profile.pooled(parts[groups == groups[at]])) for at in firsts]
 

@@ -17,17 +17,17 @@ from vision_memory_ros.vision.search import CloseUp, look_at
 from vision_memory_ros.vision.view import View
 
 # Raise this whenever a descriptor changes: caches are then made again from the views' pixels.
-_RECIPE = 3
+_RECIPE = 4
 
 
 class Specimen:
-    """An object in a frame, for one thread. Its close-up and keypoints are computed when they are first needed."""
+    """An object in a frame, for one thread. Its close-up and print are computed when they are first needed."""
 
     def __init__(self, backbone: Backbone | None, view: View, close_up: CloseUp | None = None) -> None:
         self.view, self.measures = view, Measures(view.frame, view.region)
         # Not cached_property, whose lock holds up every other specimen's thread before Python 3.12.
         self.close_up = cache(lambda: close_up or (look_at(backbone, view.frame, view.region) if backbone else None))
-        self.keypoints = cache(lambda: keypoints.detect(view.frame, view.region))
+        self.print = cache(lambda: keypoints.detect(view.frame, view.region))
 
     def look(self) -> Look:
         measures, close_up = self.measures, self.close_up()
@@ -43,7 +43,7 @@ class Exemplar(NamedTuple):
     look: Look
     mean: np.ndarray
     head: np.ndarray
-    keypoints: np.ndarray
+    print: keypoints.Print
 
 
 class Study(NamedTuple):
@@ -59,7 +59,7 @@ class Study(NamedTuple):
         specimen = Specimen(backbone, View.unpack(pixels))
         lesson = heads.study(backbone, specimen.view) if backbone else heads.Lesson(*np.zeros((3, 0)))
         buffer = io.BytesIO()
-        for array in (*specimen.look(), lesson.mean, lesson.head, specimen.keypoints()):
+        for array in (*specimen.look(), lesson.mean, lesson.head, *specimen.print()):
             np.save(buffer, array)
         return cls(_recipe(backbone), buffer.getvalue(), lesson.sketch.astype(np.float16).tobytes())
 
@@ -78,8 +78,8 @@ def load_exemplar(store: Store, backbone: Backbone | None, view_id: str) -> Exem
         study.keep(store, view_id)
         data = study.exemplar
     buffer = io.BytesIO(data)
-    vectors, numbers, edges, *rest = (np.load(buffer) for _ in range(6))
-    return Exemplar(Look(vectors, numbers, edges), *rest)
+    vectors, numbers, edges, mean, head, points, picture = (np.load(buffer) for _ in range(7))
+    return Exemplar(Look(vectors, numbers, edges), mean, head, keypoints.Print(points, picture))
 
 
 def load_sketch(store: Store, backbone: Backbone | None, view_id: str) -> np.ndarray | None:

@@ -197,10 +197,10 @@ def test_only_the_crop_goes_to_the_ai_and_only_when_asked(ai, memory_with_ai, le
 def test_a_view_that_the_ai_named_never_trains_a_verified_concept(ai, memory_with_ai, left, right):
     memory = memory_with_ai
     memory.teach("red bin", left, IN_LEFT["red bin"])
-    heads = memory.pipeline.curator.gallery().heads
+    heads = memory.pipeline.curator.gallery().heads.finders
     ai.script = [names("red bin")]
     memory.lookup(view=memory.view(left, IN_LEFT["headlight"]), use_ai=True)
-    assert np.array_equal(memory.pipeline.curator.gallery().heads[:, :1], heads)
+    assert np.array_equal(memory.pipeline.curator.gallery().heads.finders[:, :1], heads)
     trust = {
         seen.box.iou(IN_RIGHT["red bin"]) > 0.5: seen.result.verified
         for seen in memory.recognize(right)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
@@ -17,25 +16,23 @@ from vision_memory_ros.memory.text import fold
 from vision_memory_ros.records import Answer, Outcome, Record, Result
 from vision_memory_ros.settings import Settings
 from vision_memory_ros.specimen import Exemplar, Specimen, load_exemplar, load_sketch
-from vision_memory_ros.vision import heads, keypoints
-from vision_memory_ros.vision.backbone import FEATURES, Backbone, unit
+from vision_memory_ros.vision import keypoints
+from vision_memory_ros.vision.backbone import Backbone, unit
+from vision_memory_ros.vision.heads import Heads
 
-# Bounds on the work of a rebuild and of a match, however much has been taught.
-_MOST_SKETCHES = 128
+# A bound on the work of a match, however much has been taught.
 _MOST_KEYPOINT_VIEWS = 12
 # Below these log odds before keypoints, they are not worth computing.
 _HOPELESS = -5.0
 # Of the semantic evidence, the judging head's share; the rest is the likeness to the mean of the concept's views.
 _JUDGE_SHARE = 0.25
-# Past a few concepts, a concept's own views are drowned out in its finding head; up to this share is then theirs alone.
-_FEW_CONCEPTS, _OWN_SHARE = 3, 0.45
 
 # How usual it is for a concept to be here, in this company.
 Context = Callable[[Record], "float | None"]
 
 
 class Gallery:
-    """For each group of the roster, `heads` has a column, which finds it, and `prototypes` a row, its mean details."""
+    """For each group of the roster, `heads` has what finds it, and `prototypes` a row, its mean details."""
 
     def __init__(
         self,
@@ -56,13 +53,14 @@ class Gallery:
         self._exemplars = [exemplars[each.view.id] for each in self._roster.examples]
         self._looks = Look.stacked([each.look for each in self._exemplars]) if self._exemplars else None
         self._calibration = calibration.CALIBRATIONS[settings.backbone]
-        self.heads, self._judges = self._solve(sketch)
+        means, ids = self._means([each.mean for each in self._exemplars]), [e.view.id for e in self._roster.examples]
+        self.heads = Heads(means, self._roster.verified, self._roster.groups, lambda row: sketch(ids[row]))
         self.prototypes = unit(self._means([each.look.vector(SEMANTIC) for each in self._exemplars]))
 
     def head(self, result: Result) -> np.ndarray | None:
         """The head that finds what was so named; None if there is no model, or no picture of it."""
         group = self._roster.numbers.get((fold(result.name), result.verified))
-        return None if group is None or not self.heads[:, group].any() else self.heads[:, group]
+        return None if group is None or not self.heads.finders[:, group].any() else self.heads.own(group)
 
     def match(self, specimen: Specimen, context: Context | None = None) -> Answer:
         contenders = self.contenders(specimen)
@@ -86,7 +84,7 @@ class Gallery:
         look, evidence = specimen.look(), np.zeros(self._looks.numbers.shape, np.float32)
         evidence[:, TEXTURE] = keypoints.NO_EVIDENCE
         if close_up := specimen.close_up():
-            judged, alike = close_up.features @ self._judges, self.prototypes @ close_up.details
+            judged, alike = close_up.features @ self.heads.judges, self.prototypes @ close_up.details
             evidence[:, SEMANTIC] = (_JUDGE_SHARE * judged + (1 - _JUDGE_SHARE) * alike)[self._roster.groups]
             evidence[:, SHAPE] = close_up.separation
         scores = self._profile.score(look, self._looks, evidence)
@@ -127,25 +125,6 @@ class Gallery:
                 ours, theirs = (exemplars[each.view.id].look for each in (correction, taught))
                 if self._profile.likeness(ours, [theirs]) >= calibration.SAME_VIEW:
                     yield min(taught.view, correction.view, key=lambda view: view.recorded).id
-
-    def _solve(self, sketch: Callable[[str], np.ndarray | None]) -> np.ndarray:
-        """Verified heads are solved from verified views alone; the others from all views."""
-        roster = self._roster
-        means = self._means([each.mean for each in self._exemplars])
-        solved = np.zeros((2, FEATURES, len(means)), np.float32)
-        for trust in set(roster.verified.tolist()):
-            ids = [each.view.id for each in roster.examples if each.verified or not trust]
-            sketches = [each for each in map(sketch, ids[:: math.ceil(len(ids) / _MOST_SKETCHES)]) if each is not None]
-            if sketches:
-                wanted = roster.verified == trust
-                solved[..., wanted] = heads.solve(means[wanted], np.array(sketches, np.float32))
-        # An unverified concept may not change a verified one's head, not even by being counted.
-        crowd = np.where(roster.verified, roster.verified.sum(), len(means))
-        if solved.any():
-            own = self._means([each.head for each in self._exemplars]).T
-            share = _OWN_SHARE * np.maximum(1 - _FEW_CONCEPTS / crowd, 0)
-            solved[0] += share * (own / (own * means.T).sum(axis=0) - solved[0])
-        return solved
 
     def _means(self, vectors: Sequence[np.ndarray]) -> np.ndarray:
         """From a vector for each view to one for each group."""

@@ -101,7 +101,7 @@ class Pipeline:
         patches = self.backbone.scan(frame.image, self._settings.search_patches)
         ranked = self._workers.submit(rank_clusters, frame, patches)
         proposals = propose(frame, patches, gallery.heads, gallery.prototypes, limit)
-        proposed = [partial(self._proposed, frame, each.box, gallery.heads[:, each.head]) for each in proposals]
+        proposed = [partial(self._proposed, frame, each.box, gallery.heads.own(each.head)) for each in proposals]
         return [*proposed, partial(self._foremost, frame, ranked, proposals)], ranked
 
     def inspect(self, frame: Frame, boxes: Sequence[Box]) -> list[Sighting]:

@@ -17,7 +17,7 @@ from vision_memory_ros.vision.search import CloseUp, look_at
 from vision_memory_ros.vision.view import View
 
 # Raise this whenever a descriptor changes: caches are then made again from the views' pixels.
-_RECIPE = 4
+_RECIPE = 5
 
 
 class Specimen:
@@ -42,7 +42,6 @@ class Exemplar(NamedTuple):
 
     look: Look
     mean: np.ndarray
-    head: np.ndarray
     print: keypoints.Print
 
 
@@ -57,9 +56,9 @@ class Study(NamedTuple):
     def of(cls, backbone: Backbone | None, pixels: bytes) -> Study:
         """From the stored pixels and not the frame they came from, so that a rebuilt cache is the same cache."""
         specimen = Specimen(backbone, View.unpack(pixels))
-        lesson = heads.study(backbone, specimen.view) if backbone else heads.Lesson(*np.zeros((3, 0)))
+        lesson = heads.study(backbone, specimen.view) if backbone else heads.Lesson(*np.zeros((2, 0)))
         buffer = io.BytesIO()
-        for array in (*specimen.look(), lesson.mean, lesson.head, *specimen.print()):
+        for array in (*specimen.look(), lesson.mean, *specimen.print()):
             np.save(buffer, array)
         return cls(_recipe(backbone), buffer.getvalue(), lesson.sketch.astype(np.float16).tobytes())
 
@@ -78,8 +77,8 @@ def load_exemplar(store: Store, backbone: Backbone | None, view_id: str) -> Exem
         study.keep(store, view_id)
         data = study.exemplar
     buffer = io.BytesIO(data)
-    vectors, numbers, edges, mean, head, points, picture = (np.load(buffer) for _ in range(7))
-    return Exemplar(Look(vectors, numbers, edges), mean, head, keypoints.Print(points, picture))
+    vectors, numbers, edges, mean, points, picture = (np.load(buffer) for _ in range(6))
+    return Exemplar(Look(vectors, numbers, edges), mean, keypoints.Print(points, picture))
 
 
 def load_sketch(store: Store, backbone: Backbone | None, view_id: str) -> np.ndarray | None:

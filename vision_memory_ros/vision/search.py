@@ -9,13 +9,12 @@ import numpy as np
 from vision_memory_ros.records import Box
 from vision_memory_ros.vision.backbone import WIDTH, Backbone, Patches, resized, unit
 from vision_memory_ros.vision.frame import Frame, Region, tight_box
-from vision_memory_ros.vision.heads import covered
+from vision_memory_ros.vision.heads import Heads, covered
 from vision_memory_ros.vision.segment import is_blank, outline, rim
 from vision_memory_ros.vision.window import Window
 
 _MIN_PEAK = 0.33
 _BLOB_LEVEL = 0.5
-_LIKENESS_WEIGHT = 2.0
 _UPSAMPLING = 4
 _SAME_PLACE = 0.6
 _FULL_SEPARATION = 0.75
@@ -39,25 +38,24 @@ class CloseUp(NamedTuple):
     separation: float
 
 
-def propose(frame: Frame, patches: Patches, heads: np.ndarray, prototypes: np.ndarray, limit: int) -> list[Proposal]:
+def propose(frame: Frame, patches: Patches, heads: Heads, prototypes: np.ndarray, limit: int) -> list[Proposal]:
     """The likeliest blobs over all heads, several for one head if it responds in several places.
 
     Among many heads some respond strongly by chance, so the likeness to each head's row of `prototypes` counts too.
     """
-    if not heads.size:
+    if not heads.finders.size:
         return []
-    responses = patches.features @ heads
-    merits = responses + _LIKENESS_WEIGHT * (patches.details @ prototypes.T)
+    merits = patches.features @ heads.finders + patches.details @ prototypes.T
     # Only a head that is the best somewhere is heard, or the look-alikes of one object would fill the list.
     best = merits.max(axis=2)
     summits = best == cv2.dilate(best, np.ones((3, 3), np.uint8))
     heard = list(dict.fromkeys(merits[summits].argmax(axis=1)[np.argsort(-best[summits])].tolist()))[: 2 * limit]
     proposals = []
     for head in heard:
-        for blob, peak in _blobs(responses[..., head], limit):
+        for blob, peak in _blobs(patches.features @ heads.own(head), limit):
             details = unit(np.tensordot(resized(blob, *best.shape[::-1]).astype(np.float32), patches.details, 2))
             box = tight_box(blob).scaled(frame.bounds.width / blob.shape[1], frame.bounds.height / blob.shape[0])
-            proposals.append(Proposal(box, head, peak + _LIKENESS_WEIGHT * float(details @ prototypes[head])))
+            proposals.append(Proposal(box, head, peak + float(details @ prototypes[head])))
     kept: list[Proposal] = []
     for each in sorted(proposals, key=lambda each: -each.merit):
         if each.box.shared(frame.bounds).area and all(each.box.iou(other.box) < _SAME_PLACE for other in kept):

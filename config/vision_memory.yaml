@@ -68,4 +68,4 @@
     # A part that conflicts stops a described concept from answering.
     described.veto: true
     # For a camera object: shape, colour, size, texture, aspect, context, semantic. From 0 to 1.
-    seen.weights: [0.033, 0.258, 0.1, 0.184, 0.01, 0.02, 0.395]
+    seen.weights: [0.031, 0.278, 0.093, 0.185, 0.009, 0.019, 0.385]

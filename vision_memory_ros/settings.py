@@ -74,7 +74,7 @@ class Settings:
     )
     described_veto: bool = _setting(True, "A part that conflicts stops a described concept from answering.")
     seen_weights: tuple[float, ...] = _setting(
-        (0.033, 0.258, 0.1, 0.184, 0.01, 0.02, 0.395), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
+        (0.031, 0.278, 0.093, 0.185, 0.009, 0.019, 0.385), f"For a camera object: {', '.join(PARTS)}.", 0.0, 1.0
     )
 
     def __post_init__(self) -> None:

@@ -37,6 +37,6 @@ class Calibration(NamedTuple):
 
 # For each backbone. `benchmarks/calibrate.py` fits them, together with the `seen` weights.
 CALIBRATIONS = {
-    "dinov2-small": Calibration(40.3, 0.745, 3.09, 0.583, -5.42),
+    "dinov2-small": Calibration(43.6, 0.739, 3.08, 0.615, -5.6),
     "none": Calibration(40.4, 0.738, 6.38, 0.292, -7.99),
 }

@@ -34,7 +34,7 @@
     # Most searches a second. Higher names new objects sooner. From 0.1 to 100.
     search.max_rate: 2.0
     # Searches a second while nothing moves. From 0.01 to 100.
-    search.min_rate: 0.5
+    search.min_rate: 0.25
     # Most looks a second at named objects that move. From 0.1 to 100.
     track.recheck_rate: 6.0
     # How long a track lasts once searches stop finding it. From 0 to 60.

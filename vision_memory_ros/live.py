@@ -49,7 +49,7 @@ class Scene:
 class Live:
     """One camera. `step`, `label` and `settle` belong to one thread and never wait; the rest are for any thread.
 
-    With `repeatable`, each search runs inside `step`, so results depend on the frames and their times alone.
+    With `repeatable`, each search runs inside `step`, so results depend on the frames, their times and the memory.
     `ask_ai` is called once for each stable unknown track, and returns None if the budget is spent.
     """
 
@@ -75,7 +75,7 @@ class Live:
         self._searching: Frame | None = None
         self._searched_frame: Frame | None = None
         self._looked = self._started = self._searched = self._polled = self._refused = self._wanted = -math.inf
-        # Searches since the scene last changed: a few settle which unknown objects are really there.
+        # Searches since the scene or the concepts last changed: a few settle which objects are really there.
         self._repeats = 0
         self._version: Version | None = None
         self._changed = threading.Condition()
@@ -157,7 +157,7 @@ class Live:
     def _memory_changed(self, now: float) -> bool:
         """Asks the worker to look, since the fast loop may not touch the disk."""
         if self._repeatable:
-            return False
+            return self._pipeline.version() != self._version
         if self._poll and self._poll.done():
             poll, self._poll = self._poll, None
             return not poll.exception() and poll.result() != self._version
@@ -198,6 +198,7 @@ class Live:
             return True
         fresh = self._version is not None and findings.version.concepts != self._version.concepts
         self._tracker.absorb(findings.objects, findings.doubtful, now, fresh=fresh)
+        self._repeats = min(self._repeats, 1) if fresh else self._repeats
         if self._searching:
             self._searched, self._searched_frame, self._version = self._started, self._searching, findings.version
         return True

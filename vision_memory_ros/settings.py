@@ -52,7 +52,7 @@ class Settings:
     search_patches: int = _setting(768, "Patches a frame. More finds smaller objects, more slowly.", 100, 4000)
     search_max_objects: int = _setting(10, "Most objects in a frame; verifying each costs a small model pass.", 1, 100)
     search_max_rate: float = _setting(2.0, "Most searches a second. Higher names new objects sooner.", 0.1, 100.0)
-    search_min_rate: float = _setting(0.5, "Searches a second while nothing moves.", 0.01, 100.0)
+    search_min_rate: float = _setting(0.25, "Searches a second while nothing moves.", 0.01, 100.0)
     track_recheck_rate: float = _setting(6.0, "Most looks a second at named objects that move.", 0.1, 100.0)
     track_coast_seconds: float = _setting(1.0, "How long a track lasts once searches stop finding it.", 0.0, 60.0)
     episodes_record: str = _choice(("auto", "always", "never"), "With auto, not on sim time, which may be a replay.")

@@ -48,8 +48,8 @@ def cpu_seconds(pid: int) -> float:
 
 def load(robot: Harness, frame: np.ndarray) -> float:
     before = cpu_seconds(robot.process.pid)
-    robot.play([frame] * 180)
-    return (cpu_seconds(robot.process.pid) - before) / 6
+    robot.play([frame] * 360)
+    return (cpu_seconds(robot.process.pid) - before) / 12
 
 
 def transport(robot: Harness, frames: list[np.ndarray]) -> float:
